@@ -1,0 +1,109 @@
+"""Forms: what training has learned, as plain arrays and JSON.
+
+A form is a frozen dataclass. It is the only scoring path, before saving and after, so a module
+that defines one imports no training library.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from profiler.errors import ProfilerError
+
+Array = NDArray[Any]
+
+
+class UnknownFormError(ProfilerError):
+    """A saved form whose class has not been imported."""
+
+
+@dataclass(frozen=True, eq=False)
+class Form:
+    """Base of everything that a model file holds.
+
+    Subclass it as ``@dataclass(frozen=True, eq=False) class Mine(Form, kind="plugin.mine")``.
+    Fields may be numeric arrays, JSON values, other forms, and lists and str-keyed dicts of those.
+    Check shapes and indices in ``__post_init__`` with `require`: it runs on every load.
+    """
+
+    kind: ClassVar[str]
+    _classes: ClassVar[dict[str, type["Form"]]] = {}
+
+    def __init_subclass__(cls, kind: str | None = None) -> None:
+        if kind is not None:
+            cls.kind = kind
+            Form._classes[kind] = cls
+
+    def require(self, holds: object, what: str) -> None:
+        """Refuse a form whose parts do not fit together."""
+        if not holds:
+            raise ProfilerError(f"{self.kind}: {what}")
+
+    def to_arrays(self) -> tuple[Any, dict[str, Array]]:
+        """Return a JSON description of the form, and the arrays that it names."""
+        arrays: dict[str, Array] = {}
+        return _describe(self, arrays), arrays
+
+    @classmethod
+    def from_arrays(cls, description: Any, arrays: Mapping[str, Array]) -> Self:
+        """Rebuild what `to_arrays` took apart."""
+        form = _rebuild(description, arrays)
+        if not isinstance(form, cls):
+            raise ProfilerError(f"expected {cls.__name__}, found {type(form).__name__}")
+        return form
+
+
+class Encoder(Form, ABC):
+    """The fitted form of a view."""
+
+    @abstractmethod
+    def transform(self, rows: Any) -> Any:
+        """Encode each row, whatever other rows come with it."""
+
+
+class Scorer(Form, ABC):
+    """The fitted form of a learner."""
+
+    @abstractmethod
+    def scores(self, features: Any) -> Array:
+        """Return a row of scores for each row of features.
+
+        One column holds a number, or the log-odds of the second of two classes. With more
+        classes there is a column each, whose softmax is the probabilities.
+        """
+
+
+def _describe(value: Any, arrays: dict[str, Array]) -> Any:
+    if isinstance(value, Form):
+        parts = {f.name: _describe(getattr(value, f.name), arrays) for f in fields(value)}
+        return {"form": value.kind, "fields": parts}
+    if isinstance(value, np.ndarray):
+        if value.dtype.kind not in "biuf":
+            raise TypeError(f"a form's arrays must be numeric, got {value.dtype}; use a list")
+        name = str(len(arrays))
+        arrays[name] = value
+        return {"array": name}
+    if isinstance(value, Mapping):
+        return {"items": {key: _describe(item, arrays) for key, item in value.items()}}
+    if isinstance(value, list | tuple):
+        return [_describe(item, arrays) for item in value]
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _rebuild(value: Any, arrays: Mapping[str, Array]) -> Any:
+    if isinstance(value, list):
+        return [_rebuild(item, arrays) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if "array" in value:
+        return arrays[value["array"]]
+    if "items" in value:
+        return {key: _rebuild(item, arrays) for key, item in value["items"].items()}
+    if value["form"] not in Form._classes:
+        raise UnknownFormError(f"unknown form {value['form']!r}")
+    parts = {name: _rebuild(part, arrays) for name, part in value["fields"].items()}
+    return Form._classes[value["form"]](**parts)

@@ -1,0 +1,1 @@
+"""Learners, resampling, stacking and decisions. Nothing here knows of text or files."""

@@ -1,0 +1,110 @@
+"""What is predicted: a class, a set of tags or a number."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+
+from profiler import limits
+from profiler.errors import ProfilerError
+from profiler.form import Array, Form
+
+TargetType = Literal["class", "tags", "number"]
+
+
+@dataclass(frozen=True, eq=False)
+class Target(Form, kind="learn.target"):
+    """A label column. It is learned as one head, or as a yes-or-no head for each tag."""
+
+    name: str
+    type: TargetType
+    classes: list[Any]
+
+    def __post_init__(self) -> None:
+        fewest = {"class": 2, "tags": 1, "number": 0}
+        self.require(len(self.classes) >= fewest[self.type], "too few classes")
+
+    @classmethod
+    def of(cls, name: str, labels: pd.Series, type: TargetType = "class") -> Self:
+        """Describe a column whose missing values are unknown. A cell of tags is a list."""
+        known = labels.dropna()
+        if known.empty:
+            raise ProfilerError(f"target {name!r} has no labels")
+        if type == "number":
+            return cls(name, type, [])
+        classes = _in_order((known.explode().dropna() if type == "tags" else known).unique())
+        if not classes:
+            raise ProfilerError(f"target {name!r} has no tags")
+        if type == "class" and len(classes) == 1:
+            raise ProfilerError(f"target {name!r} has only one class, {classes[0]!r}; it needs two")
+        if len(classes) > limits.CLASSES:
+            raise ProfilerError(
+                f"target {name!r} has {len(classes):,} classes; the limit is {limits.CLASSES:,}"
+            )
+        return cls(name, type, classes)
+
+    @property
+    def heads(self) -> list[int]:
+        """The number of classes of each head; 0 stands for a number."""
+        return [2] * len(self.classes) if self.type == "tags" else [len(self.classes)]
+
+    def encode(self, labels: pd.Series) -> Array:
+        """Return a column for each head: class positions or numbers, and NaN where unknown."""
+        known = labels.notna().to_numpy()
+        codes = np.full((len(labels), len(self.heads)), np.nan)
+        if self.type == "tags":
+            for row, tags in zip(np.flatnonzero(known), labels[known], strict=True):
+                codes[row] = [tag in tags for tag in self.classes]
+        elif self.type == "class":
+            position = {label: code for code, label in enumerate(self.classes)}
+            codes[known, 0] = [position.get(label, np.nan) for label in labels[known].tolist()]
+        else:
+            codes[known, 0] = pd.to_numeric(labels[known], errors="coerce")
+            if len(bad := labels[known & ~np.isfinite(codes[:, 0])]):
+                raise ProfilerError(f"target {self.name!r} holds {bad.iloc[0]!r}, not a number")
+        return codes
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    """One target's predictions for some rows."""
+
+    target: Target
+    #: Class positions (rows), whether each tag applies (rows x tags), or numbers (rows).
+    decisions: Array
+    #: Rows x classes or tags; None for a number.
+    probabilities: Array | None = None
+
+    @property
+    def labels(self) -> Array:
+        """The decisions as the labels were given; a list a row for tags."""
+        if self.target.type == "number":
+            return self.decisions
+        classes: Array = pd.Series(self.target.classes).to_numpy()
+        if self.target.type == "class":
+            return classes.take(self.decisions)
+        lists: Array = pd.Series([classes[row].tolist() for row in self.decisions]).to_numpy(object)
+        return lists
+
+    @property
+    def confidence(self) -> Array | None:
+        """The probability that the decision is right; for tags, its mean over the tags given."""
+        if self.probabilities is None:
+            return None
+        if self.target.type == "class":
+            return np.asarray(self.probabilities[np.arange(len(self.decisions)), self.decisions])
+        given = self.decisions.sum(axis=1)
+        mean = (self.probabilities * self.decisions).sum(axis=1) / np.maximum(given, 1)
+        return np.where(given > 0, mean, (1 - self.probabilities).prod(axis=1))
+
+    def take(self, rows: Array) -> "Prediction":
+        """The predictions of some of the rows."""
+        probabilities = None if self.probabilities is None else self.probabilities[rows]
+        return Prediction(self.target, self.decisions[rows], probabilities)
+
+
+def _in_order(values: Iterable[Any]) -> list[Any]:
+    plain = [value.item() if isinstance(value, np.generic) else value for value in values]
+    return sorted(plain, key=lambda value: (isinstance(value, str), value))
