@@ -1,0 +1,1 @@
+"""Splitters, metrics, learning curves, plots and the HTML report."""

@@ -1,0 +1,98 @@
+"""Ways to hold rows out. Each gives pairs of sorted row positions: to train on, and to score."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from profiler.errors import ProfilerError
+from profiler.form import Array
+
+Split = tuple[Array, Array]
+
+
+def stratified(labels: pd.DataFrame, folds: int = 5, seed: int = 0) -> list[Split]:
+    """Folds that each have their share of every class of every target.
+
+    Rows are sorted by their labels and dealt out like cards, so a class too small for
+    scikit-learn's splitter needs no special care. Unknown is a class of its own, numbers are
+    dealt by rank, and tags by a row's rarest. With fewer rows than folds there are fewer folds.
+    """
+    folds = _usable(folds, len(labels), "rows")
+    rng = np.random.default_rng(seed)
+    strata = [_strata(column, folds) for _, column in labels.items()]
+    sizes = [np.bincount(codes)[codes] for codes in strata]
+    # Only the first key's classes stay in one piece, so each row is first filed under its rarest
+    # class: a class of two must not land in a single fold, whichever target it belongs to.
+    rarest = np.argmin(sizes, axis=0)
+    rarest_class = np.array(strata)[rarest, np.arange(len(labels))]
+    order = np.lexsort([rng.permutation(len(labels)), *strata, rarest_class, rarest])
+    fold_of = np.empty(len(labels), dtype=np.intp)
+    fold_of[order] = np.arange(len(labels)) % folds
+    return _pairs(fold_of, folds)
+
+
+def grouped(groups: Any, folds: int = 5, seed: int = 0) -> list[Split]:
+    """Folds of about one size that never part a group. A row with no group is its own."""
+    from sklearn.model_selection import GroupKFold
+
+    codes, distinct = pd.factorize(pd.Series(groups))
+    alone = codes < 0
+    codes[alone] = len(distinct) + np.arange(alone.sum())
+    count = len(distinct) + int(alone.sum())
+    # The splitter balances sizes only when it does not shuffle, so the seed renames the groups.
+    renamed = np.random.default_rng(seed).permutation(count)[codes]
+    return list(GroupKFold(_usable(folds, count, "groups")).split(renamed, groups=renamed))
+
+
+def rolling(
+    times: Any, folds: int = 5, horizon: int | None = None, *, gap: int = 0, least: int = 1
+) -> list[Split]:
+    """A backtest: the last ``folds`` periods, each predicted from all that came before it.
+
+    ``horizon`` is the length of a period, ``gap`` what is skipped before it, and ``least`` the
+    shortest history to train on, all counted in distinct times. Rows of one time stay together and
+    may come in any order. A short history gives fewer folds.
+    """
+    moment, distinct = pd.factorize(pd.Series(times), sort=True)
+    if (moment < 0).any():
+        raise ProfilerError(f"row {np.argmin(moment) + 1} has no time, so it cannot be backtested")
+    horizon = horizon or max(1, len(distinct) // (folds + 1))
+    starts = [len(distinct) - horizon * back for back in range(folds, 0, -1)]
+    splits = [
+        (
+            np.flatnonzero(moment < start - gap),
+            np.flatnonzero((moment >= start) & (moment < start + horizon)),
+        )
+        for start in starts
+        if start - gap >= least
+    ]
+    if not splits:
+        raise ProfilerError(
+            f"a backtest needs {least + gap + horizon} distinct times; there are {len(distinct)}"
+        )
+    return splits
+
+
+def _usable(folds: int, count: int, things: str) -> int:
+    if folds < 2:
+        raise ProfilerError(f"folds must be at least 2; got {folds}")
+    if count < 2:
+        raise ProfilerError(f"holding data out needs at least 2 {things}; there are {count}")
+    return min(folds, count)
+
+
+def _pairs(fold_of: Array, folds: int) -> list[Split]:
+    return [(np.flatnonzero(fold_of != k), np.flatnonzero(fold_of == k)) for k in range(folds)]
+
+
+def _strata(column: pd.Series, folds: int) -> Array:
+    column = column.reset_index(drop=True)
+    known = column.dropna()
+    if len(known) and isinstance(known.iloc[0], list | tuple | set):
+        tags = known.explode().dropna()
+        tags = tags.iloc[np.argsort(tags.map(tags.value_counts()).to_numpy(), kind="stable")]
+        column = tags[~tags.index.duplicated()].reindex(column.index)
+    elif pd.api.types.infer_dtype(known) == "floating" and known.nunique() > 10 * folds:
+        column = np.ceil(column.astype(float).rank(pct=True) * 10)
+    return np.asarray(pd.factorize(column, use_na_sentinel=False)[0])

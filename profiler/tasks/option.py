@@ -1,0 +1,52 @@
+"""A task's own options, declared once for the command line and for Python."""
+
+from dataclasses import KW_ONLY, dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from profiler.errors import ProfilerError
+
+Command = Literal["train", "predict", "evaluate", "cv"]
+COMMANDS: tuple[Command, ...] = ("train", "predict", "evaluate", "cv")
+
+
+@dataclass(frozen=True)
+class Option:
+    """``--some-name`` on the command line, ``some_name=`` in Python, ``job.options["some_name"]``.
+
+    An ``input`` or ``output`` is a path. Outputs are checked before any work is done, and none
+    may also be an input.
+    """
+
+    name: str
+    help: str
+    _: KW_ONLY
+    commands: tuple[Command, ...] = COMMANDS
+    type: Literal["text", "integer", "number", "flag", "input", "output"] = "text"
+    default: Any = None
+    choices: tuple[str, ...] = ()
+    #: A repeatable option's value is a tuple.
+    repeatable: bool = False
+    required: bool = False
+    metavar: str | None = None
+
+    @property
+    def flag(self) -> str:
+        """The option as it is typed."""
+        return "--" + self.name.replace("_", "-")
+
+    def value(self, given: Any) -> Any:
+        """Check what was given, or supply the default in place of None."""
+        if given is None:
+            given = self.default
+        several = self.repeatable and isinstance(given, list | tuple | set)
+        values = tuple(map(self._one, given if several else [] if given is None else [given]))
+        if self.repeatable:
+            return values
+        return values[0] if values else (False if self.type == "flag" else None)
+
+    def _one(self, given: Any) -> Any:
+        if self.choices and given not in self.choices:
+            allowed = ", ".join(self.choices)
+            raise ProfilerError(f"{self.flag} must be one of {allowed}; got {given!r}")
+        return Path(given) if self.type in ("input", "output") else given
