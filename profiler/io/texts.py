@@ -1,0 +1,108 @@
+"""What each user wrote, held compactly."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, overload
+
+import numpy as np
+import pandas as pd
+
+from profiler import limits
+from profiler.errors import ProfilerError
+
+_BREAKS = re.compile(r"[\t\r\n]+")
+
+
+def tidy(text: str) -> str:
+    """Put exactly one tab between texts: a tab or a line break separates them, none is empty."""
+    if "\n" in text or "\r" in text or "\t\t" in text:
+        text = _BREAKS.sub("\t", text)
+    return text.strip("\t")
+
+
+def check_length(text: str, user: str) -> str:
+    """Refuse a user whose text is past the limit."""
+    if len(text) > limits.USER_CHARACTERS:
+        raise ProfilerError(
+            f"user {user} has more than the limit of {limits.USER_CHARACTERS:,} characters of "
+            "text; is this a shared or automated account, or the wrong id column?"
+        )
+    return text
+
+
+class Texts(Sequence[list[str]]):
+    """A list of texts a user.
+
+    ``joined`` has one tab-joined string a user: the 15 million queries of 100,000 users would
+    take five times the memory as strings of their own.
+    """
+
+    def __init__(self, joined: list[str]) -> None:
+        self.joined = joined
+
+    @classmethod
+    def of(cls, users: Any) -> "Texts":
+        """Take a list, array, Series or frame with a str or a list of str a user.
+
+        None and NaN stand for a user who wrote nothing.
+        """
+        if isinstance(users, Texts):
+            return users
+        if isinstance(users, str | bytes | Mapping) or not isinstance(users, Iterable):
+            raise ProfilerError(
+                "expected a list of users, each a str or a list of str, but got a "
+                f"{type(users).__name__}; put a single user in a list"
+            )
+        if isinstance(users, pd.DataFrame):
+            users = users.to_numpy(dtype=object)
+        return cls([check_length(tidy(_join(user)), str(n)) for n, user in enumerate(users)])
+
+    def counts(self) -> list[int]:
+        """The number of texts of each user."""
+        return [text.count("\t") + 1 if text else 0 for text in self.joined]
+
+    @property
+    def shape(self) -> tuple[int]:
+        """With a shape, scikit-learn selects rows by one array, and so keeps them joined."""
+        return (len(self.joined),)
+
+    def __len__(self) -> int:
+        return len(self.joined)
+
+    @overload
+    def __getitem__(self, index: int) -> list[str]: ...
+    @overload
+    def __getitem__(self, index: slice | Sequence[int] | np.ndarray[Any, Any]) -> "Texts": ...
+    def __getitem__(self, index: Any) -> "list[str] | Texts":
+        if isinstance(index, int | np.integer):
+            return _split(self.joined[index])
+        if isinstance(index, slice):
+            return Texts(self.joined[index])
+        return Texts([self.joined[row] for row in np.arange(len(self))[index].tolist()])
+
+    def __iter__(self) -> Iterator[list[str]]:
+        return map(_split, self.joined)
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, Texts):
+            return self.joined == other.joined
+        return isinstance(other, list) and list(self) == other
+
+    def __repr__(self) -> str:
+        return f"<Texts of {len(self):,} users>"
+
+
+def _split(text: str) -> list[str]:
+    return text.split("\t") if text else []
+
+
+def _join(user: Any) -> str:
+    if isinstance(user, str):
+        return str(user)
+    if isinstance(user, Iterable) and not isinstance(user, bytes | Mapping):
+        return "\t".join(map(_join, user))
+    if pd.isna(user):
+        return ""
+    if isinstance(user, int | float | np.number):  # pandas makes a number of the query 12306
+        return str(user)
+    raise ProfilerError(f"a user's text must be a str or a list of str, not {type(user).__name__}")
