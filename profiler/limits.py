@@ -10,3 +10,9 @@ MODEL_BYTES = 4 * 2**30
 ROW_CHARACTERS = 25_000_000
 #: Columns of a table.
 COLUMNS = 20_000
+#: Bytes of a model's JSON, which takes many times its size in memory.
+MODEL_JSON_BYTES = 256 * 2**20
+#: Words read from a file of pretrained vectors, which lists the commonest first.
+PRETRAINED_WORDS = 500_000
+#: A model holds no readable term that fewer users than this wrote.
+READABLE_TERM_USERS = 5

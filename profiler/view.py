@@ -18,6 +18,8 @@ class View(TransformerMixin, BaseEstimator, ABC, auto_wrap_output_keys=None):
     #: A view that reads labels is refitted in every fold, and must override ``fit_transform`` so
     #: that no training row's features come from its own label.
     uses_labels: ClassVar[bool] = False
+    #: A slow view that can use only one core is fitted in the background.
+    serial: ClassVar[bool] = False
 
     form_: Encoder
 

@@ -2,13 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
 from profiler.form import Array, Scorer
+from profiler.learn.heads import width
+from profiler.learn.matrices import take
 from profiler.threads import in_order
 
 
@@ -23,15 +25,26 @@ class Lesson:
     #: 0 for a number.
     classes: int
     seed: int
+    #: Rows that have no label for any target.
+    unlabelled: Array = field(default_factory=lambda: np.empty(0, np.intp))
 
     @property
     def width(self) -> int:
         """How many columns of scores the head has."""
-        return self.classes if self.classes > 2 else 1
+        return width(self.classes)
+
+    def columns(self) -> Array:
+        """``y`` with a column for each score: the number, or +1 for the class and -1 otherwise."""
+        if not self.classes:
+            return self.y[:, None]
+        return np.where(self.y[:, None] == np.arange(self.classes)[-self.width :], 1.0, -1.0)
 
 
 class Learner(BaseEstimator, ABC):
     """Base of the learners. The constructor only stores options; subclasses write `learn`."""
+
+    #: Whether it learns from rows that have no label; such a member is left out without any.
+    needs_unlabelled: ClassVar[bool] = False
 
     @abstractmethod
     def learn(self, features: Any, lesson: Lesson) -> Scorer:
@@ -45,8 +58,12 @@ class Learner(BaseEstimator, ABC):
         return in_order(lambda one: self.learn(take(features, one.rows), one), lessons, jobs)
 
 
-def take(features: Any, rows: Array) -> Any:
-    """Some rows of a frame, an array or a sparse matrix."""
-    if len(rows) == features.shape[0] and np.array_equal(rows, np.arange(len(rows))):
-        return features
-    return features.iloc[rows] if hasattr(features, "iloc") else features[rows]
+def sample(features: Any, lesson: Lesson, max_rows: int | None) -> tuple[Any, Lesson]:
+    """Cut a lesson and its features to about ``max_rows`` random rows, keeping every class."""
+    if max_rows is None or len(lesson.y) <= max_rows:
+        return features, lesson
+    kept = np.random.default_rng(lesson.seed).permutation(len(lesson.y))[:max_rows]
+    if lesson.classes:
+        kept = np.union1d(kept, np.unique(lesson.y, return_index=True)[1])
+    cut = replace(lesson, rows=lesson.rows[kept], y=lesson.y[kept], weights=lesson.weights[kept])
+    return take(features, kept), cut

@@ -1,6 +1,6 @@
 """What is predicted: a class, a set of tags or a number."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
@@ -98,6 +98,13 @@ class Prediction:
         given = self.decisions.sum(axis=1)
         mean = (self.probabilities * self.decisions).sum(axis=1) / np.maximum(given, 1)
         return np.where(given > 0, mean, (1 - self.probabilities).prod(axis=1))
+
+    @staticmethod
+    def joined(parts: Sequence["Prediction"]) -> "Prediction":
+        """One target's predictions for several sets of rows, end to end."""
+        known = [part.probabilities for part in parts if part.probabilities is not None]
+        decisions = np.concatenate([part.decisions for part in parts])
+        return Prediction(parts[0].target, decisions, np.concatenate(known) if known else None)
 
     def take(self, rows: Array) -> "Prediction":
         """The predictions of some of the rows."""

@@ -1,0 +1,86 @@
+"""Compiled loops that train `LANES` linear models on one sparse matrix at once.
+
+A matrix is given as its CSR parts. ``y``, ``cost`` and ``dual`` have a row for each row of it, and
+``weights`` and ``scales`` one for each column; all have a column for each model. A model leaves out
+the rows whose cost is 0.
+"""
+
+import numpy as np
+
+from profiler.compiled import compiled
+from profiler.form import Array
+from profiler.learn.lanes import LANES, add_scaled, load, store, times
+
+
+@compiled
+def accumulate(indptr: Array, indices: Array, data: Array, by_row: Array, totals: Array) -> None:
+    """``totals += matrix.T @ by_row``."""
+    for row in range(len(by_row)):
+        if by_row[row].any():
+            amount = load(by_row, row)
+            for entry in range(indptr[row], indptr[row + 1]):
+                column = indices[entry]
+                store(totals, column, add_scaled(load(totals, column), amount, data[entry]))
+
+
+@compiled
+def descend(
+    indptr: Array,
+    indices: Array,
+    data: Array,
+    order: Array,
+    y: Array,
+    cost: Array,
+    hinge: Array,
+    scales: Array | None,
+    dual: Array,
+    weights: Array,
+    bias: Array,
+    bias_scale: float,
+) -> float:
+    """Run one epoch of dual coordinate descent (Hsieh et al. 2008) over the rows in ``order``.
+
+    A model minimises ``sum(weights**2 / scales) / 2 + sum(cost * loss)``, where the loss is the
+    squared hinge if ``hinge`` and the squared error otherwise. Returns the size of the gradient
+    that was met, relative to its size at the start of training, for the model that is furthest off.
+    """
+    scratch = np.zeros((4, LANES), np.float32)
+    zero, score, norm, change = 0, 1, 2, 3
+    met, at_start = np.zeros(LANES), np.full(LANES, 1e-30)
+    for row in order:
+        scores, norms, plain_norm = load(scratch, zero), load(scratch, zero), np.float32(0)
+        for entry in range(indptr[row], indptr[row + 1]):
+            column, value = indices[entry], data[entry]
+            scores = add_scaled(scores, load(weights, column), value)
+            if scales is None:
+                plain_norm += value * value
+            else:
+                norms = add_scaled(norms, load(scales, column), value * value)
+        store(scratch, score, scores)
+        store(scratch, norm, norms)
+
+        moved = False
+        for lane in range(LANES):
+            step = 0.0
+            if cost[row, lane] > 0:
+                softness = 0.5 / cost[row, lane]
+                curvature = scratch[norm, lane] + plain_norm + bias_scale + softness
+                error = y[row, lane] - scratch[score, lane] - bias[lane]
+                step = (error - softness * dual[row, lane]) / curvature
+                if hinge[lane] and (dual[row, lane] + step) * y[row, lane] < 0:
+                    step = -dual[row, lane]
+                dual[row, lane] += step
+                bias[lane] += step * bias_scale
+                met[lane] += (step * curvature) ** 2
+                at_start[lane] += y[row, lane] ** 2
+                moved |= step != 0
+            scratch[change, lane] = step
+        if not moved:
+            continue
+
+        steps = load(scratch, change)
+        for entry in range(indptr[row], indptr[row + 1]):
+            column = indices[entry]
+            scaled = steps if scales is None else times(steps, load(scales, column))
+            store(weights, column, add_scaled(load(weights, column), scaled, data[entry]))
+    return float(np.sqrt((met / at_start).max()))

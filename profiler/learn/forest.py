@@ -1,0 +1,63 @@
+"""Random forests."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+
+from profiler.form import Scorer
+from profiler.learn.forms import Trees
+from profiler.learn.learner import Learner, Lesson, sample
+from profiler.learn.matrices import dense
+
+
+class ForestLearner(Learner):
+    """A random forest. Past ``max_rows``, a sample of the rows is used.
+
+    ``max_features`` defaults to the square root of the features for classes, and all for numbers.
+    """
+
+    def __init__(
+        self,
+        trees: int = 100,
+        max_depth: int | None = None,
+        min_samples_split: int = 2,
+        min_samples_leaf: int = 1,
+        max_features: float | str | None = None,
+        max_rows: int | None = None,
+    ) -> None:
+        self.trees = trees
+        self.max_depth = max_depth
+        self.min_samples_split = min_samples_split
+        self.min_samples_leaf = min_samples_leaf
+        self.max_features = max_features
+        self.max_rows = max_rows
+
+    def learn(self, features: Any, lesson: Lesson) -> Scorer:
+        features, lesson = sample(features, lesson, self.max_rows)
+        forest = (RandomForestClassifier if lesson.classes else RandomForestRegressor)(
+            n_estimators=self.trees,
+            max_depth=self.max_depth,
+            min_samples_split=self.min_samples_split,
+            min_samples_leaf=self.min_samples_leaf,
+            max_features=self.max_features or ("sqrt" if lesson.classes else 1.0),
+            random_state=lesson.seed,
+        )
+        return export_forest(forest.fit(dense(features, np.float32), lesson.y, lesson.weights))
+
+
+def export_forest(forest: Any) -> Trees:
+    """The form of a fitted scikit-learn forest with one output."""
+    trees = [estimator.tree_ for estimator in forest.estimators_]
+    sizes = [tree.node_count for tree in trees]
+    roots = np.cumsum([0, *sizes[:-1]])
+    children = np.vstack([np.c_[tree.children_left, tree.children_right] for tree in trees])
+    own = np.arange(len(children))[:, None]
+    children = np.where(children < 0, own, children + np.repeat(roots, sizes)[:, None])
+    return Trees(
+        roots=roots.astype(np.int32),
+        feature=np.concatenate([tree.feature for tree in trees]).clip(0).astype(np.int32),
+        threshold=np.concatenate([tree.threshold for tree in trees]),
+        children=children.astype(np.int32),
+        values=np.vstack([tree.value[:, 0] for tree in trees]),
+    )

@@ -1,0 +1,32 @@
+"""Linear scores."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from profiler.form import Array, Scorer
+
+
+@dataclass(frozen=True, eq=False)
+class Linear(Scorer, kind="learn.linear"):
+    """``features @ weights + bias``, for dense or sparse features."""
+
+    weights: Array
+    bias: Array
+
+    def __post_init__(self) -> None:
+        self.require(self.weights.ndim == 2, "weights must be a matrix")
+        self.require(self.bias.shape == self.weights.shape[1:], "bias does not match weights")
+
+    @cached_property
+    def _working_weights(self) -> Array:
+        # Half precision is for storage; neither BLAS nor SciPy computes in it.
+        return np.ascontiguousarray(self.weights, np.result_type(self.weights, np.float32))
+
+    def scores(self, features: Any) -> Array:
+        self.require(features.shape[1] == len(self.weights), "features do not match weights")
+        if not hasattr(features, "tocsr"):
+            features = np.asarray(features, np.float64)
+        return np.asarray(features @ self._working_weights, np.float64) + self.bias

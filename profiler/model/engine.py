@@ -1,0 +1,195 @@
+"""The engine that runs every recipe: views, members, held-out scores, stack."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.exceptions import ConvergenceWarning
+from threadpoolctl import threadpool_limits
+
+from profiler.errors import ProfilerError
+from profiler.evaluate.splits import stratified
+from profiler.form import Array
+from profiler.learn.blend import Blender
+from profiler.learn.learner import Learner
+from profiler.learn.targets import Prediction, Target, TargetType
+from profiler.learn.teach import Teacher
+from profiler.model import parts
+from profiler.model.features import Features
+from profiler.model.members import Candidate, Trained, train_members
+from profiler.model.model import Model, heads_of
+from profiler.model.recipe import RESAMPLING, Recipe
+from profiler.model.rounds import Rounds, Split, Trial, rows_of
+from profiler.model.shrink import shrink
+from profiler.model.summary import describe_members
+from profiler.model.top import Choice, TopTrainer, flat
+from profiler.progress import notices, step
+from profiler.threads import in_order, thread_count
+
+# SMOTE's neighbour search is quadratic, so past this many rows it is used only when asked for.
+SMOTE_ROWS = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """A model, and predictions for ``rows`` that owe nothing to those rows' labels."""
+
+    model: Model
+    rows: Array
+    held_out: dict[str, Prediction]
+
+
+def fit(
+    recipe: Recipe,
+    inputs: pd.DataFrame,
+    labels: pd.DataFrame,
+    *,
+    task: str,
+    types: Mapping[str, TargetType] | None = None,
+    splits: Sequence[Split] | None = None,
+    unlabelled: pd.DataFrame | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+) -> Fit:
+    """Train ``recipe``. A missing label is unknown; a target is a class unless ``types`` says.
+
+    ``splits`` are pairs of training and held-out rows, stratified folds by default. An empty list
+    trains once, which a recipe without a stack allows. The result does not depend on ``jobs``.
+    """
+    if len(inputs) != len(labels):
+        raise ProfilerError(f"there are {len(inputs):,} rows and {len(labels):,} rows of labels")
+    if labels.columns.empty:
+        raise ProfilerError("there is no target to learn")
+    targets = [Target.of(name, labels[name], (types or {}).get(name, "class")) for name in labels]
+    codes = np.hstack([target.encode(labels[target.name]) for target in targets])
+    if unlabelled is not None:
+        inputs = pd.concat([inputs, unlabelled], ignore_index=True)
+        codes = np.vstack([codes, np.full((len(unlabelled), codes.shape[1]), np.nan)])
+    has_label = ~np.isnan(codes).all(axis=1)
+    labelled, jobs = np.flatnonzero(has_label), thread_count(jobs)
+
+    teacher = Teacher(heads_of(targets), codes, seed, jobs, np.flatnonzero(~has_label))
+    features = Features(recipe, inputs, _label_frame(targets, codes), seed, jobs)
+    candidates = _candidates(recipe, with_unlabelled=not has_label.all())
+    trainer = TopTrainer(targets, _stack(recipe, len(candidates)), recipe.goal, seed)
+    if splits is None:
+        splits = _folds(recipe, targets, labels, labelled, seed)
+    rounds = Rounds(splits, labelled, trainer.learns, seed)
+    if trainer.stack is not None and not rounds.splits:
+        raise ProfilerError("a stack needs held-out rows to learn from, and there are none")
+
+    # Threaded BLAS would make the result depend on the cores; a capped solver stops early by design.
+    with threadpool_limits(1), warnings.catch_warnings(), ThreadPoolExecutor(1) as background:
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        if jobs > 1:
+            features.start_serial_views(background)
+        trained = train_members(
+            candidates, features, teacher, rounds, _methods(recipe, targets, len(labelled))
+        )
+        with step("Stacking"):
+            choice, rows, held_out = _fit_top(trainer, trained, rounds, codes, jobs)
+    chosen = trained[choice.resample]
+    summary = _summary(recipe, choice, chosen, rounds, codes)
+    members, top = shrink(chosen.members, choice.top)
+    views = features.encoders(view for one in candidates for view in one.views)
+    return Fit(Model(task, recipe.to_dict(), views, members, top, summary), rows, held_out)
+
+
+def _label_frame(targets: Sequence[Target], codes: Array) -> pd.DataFrame:
+    """Encoded labels as a view sees them: a column a target, or a column a tag."""
+    names = [
+        name
+        for one in targets
+        for name in (
+            [f"{one.name}={tag}" for tag in one.classes] if one.type == "tags" else [one.name]
+        )
+    ]
+    return pd.DataFrame(codes, columns=names)
+
+
+def _candidates(recipe: Recipe, with_unlabelled: bool) -> list[Candidate]:
+    candidates = []
+    for name, member in recipe.members.items():
+        learner: Learner = parts.build(parts.find(parts.LEARNERS, member["kind"]), name, member)
+        if with_unlabelled or not learner.needs_unlabelled:
+            candidates.append(Candidate(name, tuple(member["views"]), learner))
+    if not candidates:
+        raise ProfilerError(f"recipe {recipe.name!r} has no member to train")
+    return candidates
+
+
+def _stack(recipe: Recipe, members: int) -> Blender | Learner | None:
+    if recipe.stack is None:
+        return Blender() if members > 1 else None
+    kind = recipe.stack["kind"]
+    maker = Blender if kind == "blend" else parts.find(parts.LEARNERS, kind)
+    stack: Blender | Learner = parts.build(maker, "stack", recipe.stack)
+    return stack
+
+
+def _folds(
+    recipe: Recipe, targets: Sequence[Target], labels: pd.DataFrame, labelled: Array, seed: int
+) -> list[Split]:
+    strata = labels.iloc[labelled][[target.name for target in targets if target.type == "class"]]
+    folds = stratified(strata, min(recipe.folds, len(labelled)), seed) if len(labelled) > 1 else []
+    if recipe.one_fold_from is not None and len(labelled) >= recipe.one_fold_from:
+        folds = folds[:1]
+    return [(labelled[train], labelled[held]) for train, held in folds]
+
+
+def _methods(recipe: Recipe, targets: Sequence[Target], rows: int) -> list[str]:
+    if recipe.resample is not None:
+        return [recipe.resample]
+    if recipe.goal == "accuracy" or all(target.type != "class" for target in targets):
+        return ["none"]
+    return [method for method in RESAMPLING if method != "smote" or rows <= SMOTE_ROWS]
+
+
+def _fit_top(
+    trainer: TopTrainer, trained: Mapping[str, Trained], rounds: Rounds, codes: Array, jobs: int
+) -> tuple[Choice, Array, dict[str, Prediction]]:
+    """Fit the top on all held-out scores, and make held-out predictions for the whole model."""
+
+    def run(trial: Trial) -> tuple[Choice, dict[str, Prediction]]:
+        taught = {
+            method: rounds.gather(one.scores, trial.taught) for method, one in trained.items()
+        }
+        choice = trainer.choose(taught, codes[rows_of(trial.taught)])
+        tried = rounds.gather(trained[choice.resample].scores, trial.tried)
+        return choice, choice.top.predict(flat(tried))
+
+    trials = [Trial(rounds.held_out, []), *rounds.trials()]
+    choices, predictions = zip(*in_order(run, trials, jobs), strict=True)
+    rows = np.concatenate([rows_of(trial.tried) for trial in trials])
+    order = np.argsort(rows, kind="stable")
+    held_out = {
+        name: Prediction.joined([one[name] for one in predictions]).take(order)
+        for name in predictions[0]
+    }
+    return choices[0], rows[order], held_out
+
+
+def _summary(
+    recipe: Recipe, choice: Choice, chosen: Trained, rounds: Rounds, codes: Array
+) -> dict[str, Any]:
+    if choice.compared:
+        tried = ", ".join(f"{method} {score:.3f}" for method, score in choice.compared.items())
+        notices.info(
+            "For %s, picked resampling %r with tuned decision thresholds (%s).",
+            recipe.goal,
+            choice.resample,
+            tried,
+        )
+    scores = rounds.gather(chosen.scores, rounds.held_out)
+    return {
+        "members": describe_members(
+            [*chosen.members], scores, codes[rows_of(rounds.held_out)], choice.top
+        ),
+        "optimize": recipe.goal,
+        "resample": choice.resample,
+        "resampling_scores": choice.compared,
+    }

@@ -1,0 +1,138 @@
+"""The model file: one zip of JSON and plain arrays. Opening it runs no code from it."""
+
+import json
+import zipfile
+from collections.abc import Callable, Iterator
+from importlib import import_module
+from importlib.metadata import entry_points
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from profiler import limits
+from profiler.errors import ProfilerError
+from profiler.form import Array, UnknownFormError
+from profiler.model import parts
+from profiler.model.model import Model
+from profiler.model.recipe import Recipe
+
+FORMAT, VERSION = "profiler-model", 1
+MANIFEST = "model.json"
+# Imported only when a model has a form of that prefix.
+FORM_MODULES = {
+    "learn": "profiler.learn.forms",
+    "text": "profiler.text.forms",
+    "tabular": "profiler.tabular.forms",
+}
+
+
+def write_model(model: Model, path: str | PathLike[str]) -> None:
+    """Write ``model``. The same model always gives the same bytes."""
+    from profiler.io import atomic_output
+
+    description, arrays = model.to_arrays()
+    arrays = {
+        name: np.asarray(array, array.dtype.newbyteorder("<")) for name, array in arrays.items()
+    }
+    manifest = {
+        "format": FORMAT,
+        "version": VERSION,
+        "task": model.task,
+        "distribution": model.distribution,
+        "parts": [[*part, _distribution(*part)] for part in _outside_parts(model.recipe)],
+        "arrays": {name: [array.dtype.str, array.shape] for name, array in arrays.items()},
+        "model": description,
+    }
+    with atomic_output(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
+        archive.writestr(zipfile.ZipInfo(MANIFEST), json.dumps(manifest), zipfile.ZIP_DEFLATED)
+        # Weights barely compress, and unpacking them would be most of a short run's time.
+        for name, array in arrays.items():
+            archive.writestr(zipfile.ZipInfo(f"arrays/{name}"), array.tobytes())
+
+
+def read_model(path: str | PathLike[str], prepare: Callable[[str, str | None], None]) -> Model:
+    """Read a model file. ``prepare(task, distribution)`` imports the task, and so its forms."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            manifest = _manifest(archive)
+            prepare(manifest["task"], manifest["distribution"])
+            _import_forms(manifest)
+            arrays = {
+                name: _array(archive, name, *form) for name, form in manifest["arrays"].items()
+            }
+        return Model.from_arrays(manifest["model"], arrays)
+    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
+        raise ProfilerError(f"cannot open the model {path}: {error.strerror}") from error
+    except UnknownFormError as error:
+        raise ProfilerError(
+            f"{path}: {error}; import or install the code that defines it"
+        ) from error
+    except ProfilerError as error:
+        raise ProfilerError(f"{path}: {error}") from error
+    except Exception as error:
+        # A damaged archive or description can fail in any way, and they all mean the same.
+        raise ProfilerError(f"{path} is not a model, or is damaged ({error})") from error
+
+
+def _manifest(archive: zipfile.ZipFile) -> dict[str, Any]:
+    if sum(entry.file_size for entry in archive.infolist()) > limits.MODEL_BYTES:
+        raise ProfilerError(f"it unpacks to more than the limit of {limits.MODEL_BYTES:,} bytes")
+    if archive.getinfo(MANIFEST).file_size > limits.MODEL_JSON_BYTES:
+        raise ProfilerError(f"its JSON is over the limit of {limits.MODEL_JSON_BYTES:,} bytes")
+    manifest: dict[str, Any] = json.loads(_read(archive, MANIFEST))
+    if manifest["format"] != FORMAT:
+        raise ValueError("another program's file")
+    if manifest["version"] != VERSION:
+        raise ProfilerError(
+            f"its format is version {manifest['version']} and this release reads up to {VERSION}; "
+            "upgrade to a newer release"
+        )
+    return manifest
+
+
+def _read(archive: zipfile.ZipFile, name: str) -> bytes:
+    # Asking for the stated size keeps an entry that understates it from filling memory.
+    with archive.open(name) as entry:
+        return entry.read(archive.getinfo(name).file_size + 1)
+
+
+def _array(archive: zipfile.ZipFile, name: str, dtype: str, shape: list[int]) -> Array:
+    if np.dtype(dtype).kind not in "biuf":
+        raise ValueError(f"array {name} is not numeric")
+    return np.frombuffer(_read(archive, f"arrays/{name}"), dtype).reshape(shape)
+
+
+def _import_forms(manifest: dict[str, Any]) -> None:
+    for prefix in {kind.partition(".")[0] for kind in _kinds(manifest["model"])} & {*FORM_MODULES}:
+        import_module(FORM_MODULES[prefix])
+    for group, kind, distribution in manifest["parts"]:
+        if distribution is not None:
+            if kind not in entry_points(group=group).names:
+                raise ProfilerError(f"it uses {kind!r} from a plugin; install {distribution}")
+            parts.find(group, kind)
+
+
+def _kinds(description: Any) -> Iterator[str]:
+    if isinstance(description, dict):
+        if isinstance(description.get("form"), str):
+            yield description["form"]
+        description = description.values()
+    for part in description:
+        if isinstance(part, dict | list):
+            yield from _kinds(part)
+
+
+def _outside_parts(recipe: Recipe) -> list[tuple[str, str]]:
+    learners = [*recipe.members.values(), *filter(None, [recipe.stack])]
+    named = {(parts.VIEWS, view["kind"]) for view in recipe.views.values()}
+    named |= {
+        (parts.LEARNERS, learner["kind"]) for learner in learners if learner["kind"] != "blend"
+    }
+    return sorted((group, kind) for group, kind in named if kind not in parts.BUILT_IN[group])
+
+
+def _distribution(group: str, name: str) -> str | None:
+    return next(
+        (entry.dist.name for entry in entry_points(group=group, name=name) if entry.dist), None
+    )

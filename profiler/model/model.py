@@ -1,0 +1,121 @@
+"""A trained model: rows in, predictions out."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from profiler.form import Array, Encoder, Form, Scorer
+from profiler.learn.heads import Heads, log_probabilities
+from profiler.learn.matrices import join
+from profiler.learn.targets import Prediction, Target
+from profiler.model.recipe import Recipe
+
+
+@dataclass(frozen=True, eq=False)
+class Member(Form, kind="model.member"):
+    """A scorer of all heads, and the views that it reads side by side."""
+
+    views: list[str]
+    scorer: Scorer
+
+
+@dataclass(frozen=True, eq=False)
+class Top(Form, kind="model.top"):
+    """What turns the members' scores into predictions."""
+
+    targets: list[Target]
+    #: None where one member stands alone.
+    stack: Scorer | None
+    #: For each head, what is added to its log-probabilities before the largest is taken.
+    offsets: list[Array]
+
+    def __post_init__(self) -> None:
+        shapes = [(classes,) for classes in heads_of(self.targets).classes]
+        self.require([one.shape for one in self.offsets] == shapes, "offsets do not match targets")
+
+    def predict(self, member_scores: Array) -> dict[str, Prediction]:
+        heads = heads_of(self.targets)
+        scores = member_scores if self.stack is None else self.stack.scores(member_scores)
+        self.require(scores.shape[1] == heads.width, "scores do not match targets")
+        by_head = zip((scores[:, columns] for columns in heads.columns), self.offsets, strict=True)
+        return {target.name: _prediction(target, by_head) for target in self.targets}
+
+
+@dataclass(frozen=True, eq=False)
+class Model(Form, kind="model.model"):
+    """Everything that training learned. It scores without any training library."""
+
+    task: str
+    #: The recipe, as JSON.
+    settings: dict[str, Any]
+    views: dict[str, Encoder]
+    members: dict[str, Member]
+    top: Top
+    #: Figures about the training, as JSON.
+    summary: dict[str, Any] = field(default_factory=dict)
+    #: The task's own forms and JSON.
+    extras: dict[str, Any] = field(default_factory=dict)
+    #: What to install for the task, if it came from a package.
+    distribution: str | None = None
+
+    def __post_init__(self) -> None:
+        self.require(self.views.keys() <= self.recipe.views.keys(), "a view is not in the recipe")
+        read = {view for member in self.members.values() for view in member.views}
+        self.require(read <= self.views.keys(), "a member reads a view that is missing")
+
+    @property
+    def recipe(self) -> Recipe:
+        return Recipe.from_dict(self.settings)
+
+    @property
+    def targets(self) -> list[Target]:
+        return self.top.targets
+
+    def encode(self, inputs: pd.DataFrame, view: str, done: dict[str, Any] | None = None) -> Any:
+        """One view of the rows. ``done`` keeps views by name, so that none is computed twice."""
+        done = {} if done is None else done
+        if view not in done:
+            source = self.settings["views"][view].get("source")
+            rows = inputs if source is None else self.encode(inputs, source, done)
+            done[view] = self.views[view].transform(rows)
+        return done[view]
+
+    def predict(
+        self, inputs: pd.DataFrame, done: dict[str, Any] | None = None
+    ) -> dict[str, Prediction]:
+        """Each target's predictions. ``done`` is as for `encode`."""
+        done = {} if done is None else done
+        scores = [
+            member.scorer.scores(
+                join([self.encode(inputs, view, done) for view in member.views], 1)
+            )
+            for member in self.members.values()
+        ]
+        return self.top.predict(np.hstack(scores))
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model file, whole or not at all."""
+        from profiler.model.file import write_model
+
+        write_model(self, path)
+
+
+def heads_of(targets: Sequence[Target]) -> Heads:
+    return Heads([classes for target in targets for classes in target.heads])
+
+
+def _prediction(target: Target, by_head: Iterator[tuple[Array, Array]]) -> Prediction:
+    if target.type == "number":
+        return Prediction(target, next(by_head)[0][:, 0])
+    decisions, probabilities = [], []
+    for _, (scores, offsets) in zip(target.heads, by_head, strict=False):
+        logs = log_probabilities(scores)
+        decisions.append((logs + offsets).argmax(axis=1))
+        probabilities.append(np.exp(logs))
+    if target.type == "class":
+        return Prediction(target, decisions[0], probabilities[0])
+    return Prediction(target, np.stack(decisions, 1) == 1, np.stack(probabilities, 1)[:, :, 1])

@@ -1,0 +1,75 @@
+"""The kinds of view and learner that a recipe can name: built in, installed or registered."""
+
+import inspect
+from collections.abc import Mapping
+from importlib.metadata import EntryPoint, entry_points
+from typing import Any
+
+from profiler.errors import ProfilerError, require_choice
+from profiler.model.recipe import Part
+
+VIEWS, LEARNERS = "profiler.views", "profiler.learners"
+
+BUILT_IN = {
+    VIEWS: {
+        "tokens": "profiler.text.tokenizer:Tokenizer",
+        "ngrams": "profiler.text.ngrams:NGrams",
+        "vectors": "profiler.text.vectors:WordVectors",
+        "lsa": "profiler.text.lsa:LatentTopics",
+        "style": "profiler.text.style:Style",
+        "columns": "profiler.tabular.columns:Columns",
+    },
+    LEARNERS: {
+        "linear": "profiler.learn.linear:LinearLearner",
+        "svm": "profiler.learn.svm:SvmLearner",
+        "forest": "profiler.learn.forest:ForestLearner",
+        "sparse": "profiler.learn.sparse:SparseLearner",
+        "boosting": "profiler.learn.boosting:BoostingLearner",
+        "neural": "profiler.learn.neural:NeuralLearner",
+    },
+}
+_registered: dict[str, dict[str, type]] = {VIEWS: {}, LEARNERS: {}}
+
+
+def register_view(kind: str, view: type) -> None:
+    """Let recipes name a `View` subclass, without packaging it."""
+    _register(VIEWS, kind, view)
+
+
+def register_learner(kind: str, learner: type) -> None:
+    """Let recipes name a `Learner` subclass, without packaging it."""
+    _register(LEARNERS, kind, learner)
+
+
+def _register(group: str, kind: str, part: type) -> None:
+    if kind in BUILT_IN[group]:
+        raise ProfilerError(f"{kind!r} is a built-in kind; choose another name")
+    _registered[group][kind] = part
+
+
+def find(group: str, kind: str) -> type:
+    """The class of a kind, imported now."""
+    if kind in BUILT_IN[group]:
+        return EntryPoint(kind, BUILT_IN[group][kind], group).load()  # type: ignore[no-any-return]
+    if kind in _registered[group]:
+        return _registered[group][kind]
+    installed = entry_points(group=group)
+    known = [*BUILT_IN[group], *_registered[group], *sorted(installed.names)]
+    require_choice(f"a kind in {group}", kind, known)
+    entry, *others = installed.select(name=kind)
+    if others:
+        homes = " and ".join(one.value for one in (entry, *others))
+        raise ProfilerError(f"{kind!r} in {group} is claimed by {homes}; uninstall one")
+    try:
+        return entry.load()  # type: ignore[no-any-return]
+    except Exception as error:
+        raise ProfilerError(f"{kind!r} in {group} ({entry.value}) is broken: {error}") from error
+
+
+def build(maker: type, name: str, part: Part, given: Mapping[str, Any] = {}) -> Any:
+    """Construct a recipe's part, adding those of ``given`` that its class takes."""
+    options = {key: value for key, value in part.items() if key not in ("kind", "source", "views")}
+    allowed = inspect.signature(maker).parameters
+    for key in options:
+        require_choice(f"an option of {name!r}", key, allowed)
+    return maker(**{key: value for key, value in given.items() if key in allowed} | options)

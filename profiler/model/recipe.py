@@ -1,0 +1,93 @@
+"""A recipe: which views, members and stack make a model. It is data, read and written as TOML."""
+
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+from profiler.errors import ProfilerError, require_choice
+
+RESAMPLING = ("none", "weights", "over", "under", "smote")
+GOALS = ("accuracy", "balanced", "macro-f1")
+
+#: A view, member or stack: its ``kind``, what it reads (``source`` or ``views``), and its options.
+Part = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What to train. See docs/recipes.md for the kinds and their options."""
+
+    name: str
+    views: Mapping[str, Part] = field(default_factory=dict)
+    members: Mapping[str, Part] = field(default_factory=dict)
+    #: Left out, one member stands alone and several are blended.
+    stack: Part | None = None
+    folds: int = 5
+    #: From this many rows, one fold is held out in place of each in turn.
+    one_fold_from: int | None = None
+    #: Left out, ``optimize`` chooses.
+    resample: str | None = None
+    #: Left out, it is accuracy; with ``resample``, which is asked for the small classes, macro-F1.
+    optimize: str | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.folds, int) or self.folds < 2:
+            raise ProfilerError(f"folds must be a whole number from 2 up; got {self.folds!r}")
+        if not isinstance(self.one_fold_from, int | None):
+            raise ProfilerError(f"one_fold_from must be a whole number; got {self.one_fold_from!r}")
+        if self.resample is not None:
+            require_choice("resample", self.resample, RESAMPLING)
+        if self.optimize is not None:
+            require_choice("optimize", self.optimize, GOALS)
+        self._check_parts()
+
+    def _check_parts(self) -> None:
+        stacks = {} if self.stack is None else {"stack": self.stack}
+        for section, parts in (("views", self.views), ("members", self.members), ("stack", stacks)):
+            if not isinstance(parts, Mapping):
+                raise ProfilerError(f"{section} must be a table of named parts")
+            for name, part in parts.items():
+                if not isinstance(part, Mapping) or not isinstance(part.get("kind"), str):
+                    raise ProfilerError(f"{name!r} in {section} needs a kind")
+        for position, (name, view) in enumerate(self.views.items()):
+            if "source" in view:
+                require_choice(
+                    f"the source of view {name!r}", view["source"], [*self.views][:position]
+                )
+        for name, member in self.members.items():
+            if not isinstance(member.get("views"), list | tuple) or not member["views"]:
+                raise ProfilerError(f'member {name!r} needs a list of views, as views = ["words"]')
+            for view in member["views"]:
+                require_choice(f"a view of member {name!r}", view, self.views)
+
+    @property
+    def goal(self) -> str:
+        """What the decisions are tuned for."""
+        return self.optimize or ("accuracy" if self.resample in (None, "none") else "macro-f1")
+
+    @classmethod
+    def from_dict(cls, settings: Mapping[str, Any]) -> Self:
+        for key in settings:
+            require_choice("a recipe's key", key, [one.name for one in fields(cls)])
+        return cls(**{"name": "custom", **settings})
+
+    @classmethod
+    def from_toml(cls, path: str | PathLike[str]) -> Self:
+        """Read a recipe file. Without a ``name`` it takes the file's."""
+        try:
+            settings = tomllib.loads(Path(path).read_text("utf-8-sig"))
+            return cls.from_dict({"name": Path(path).stem, **settings})
+        except (OSError, ValueError) as error:
+            raise ProfilerError(f"recipe {path}: {error}") from error
+
+    def to_dict(self) -> dict[str, Any]:
+        settings = {one.name: getattr(self, one.name) for one in fields(self)}
+        return {key: value for key, value in settings.items() if value is not None}
+
+    def to_toml(self) -> str:
+        import tomli_w
+
+        return tomli_w.dumps(self.to_dict())

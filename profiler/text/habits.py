@@ -1,0 +1,71 @@
+"""How a user writes, whatever about: lengths, and the share of each sort of character."""
+
+from functools import cache
+
+import numpy as np
+
+from profiler.compiled import compiled
+from profiler.form import Array
+from profiler.text.tokens import batches, code_points
+
+# Ranges of characters, first to last. A later sort overrides an earlier one; the rest is "other".
+_SORTS = {
+    "tab": ["\t\t"],
+    "punctuation": ["!/", ":@", "[`", "{~"],
+    "wide punctuation": ["\u2010\u2027", "\u3000\u303f", "\uff00\uff65"],
+    "space": ["  ", "\u3000\u3000"],
+    "digit": ["09"],
+    "lower": ["az"],
+    "upper": ["AZ"],
+    "han": ["\u4e00\u9fff"],
+    "emoji": ["\u2600\u27bf", "\U0001f000\U0001faff"],
+    "exclamation": ["!!", "！！"],
+    "question": ["??", "？？"],
+    "comma": [",,", "，，"],
+    "stop": ["..", "。。"],
+    "apostrophe": ["''", "’’"],
+    "mention": ["@@"],
+    "hash": ["##"],
+    "slash": ["//"],
+    "tilde": ["~~", "～～"],
+}
+
+
+def habits(users: list[str]) -> Array:
+    """A row of measures for each user's tab-separated texts."""
+    tallies = np.vstack([_tally(*code_points(some), _sort_table()) for some in batches(users)])
+    texts, characters = tallies[:, 1:2], tallies[:, :-2].sum(axis=1, keepdims=True)
+    links = np.array([user.count("://") for user in users]).reshape(-1, 1)
+    # The root keeps a rare sort from being all outliers.
+    shares = np.sqrt(np.hstack([tallies / characters, links / texts]))
+    return np.hstack([shares, np.log(texts), np.log(characters / texts)])
+
+
+@cache
+def _sort_table() -> Array:
+    table = np.zeros(0x20000, np.uint8)
+    for sort, ranges in enumerate(_SORTS.values(), start=1):
+        for span in ranges:
+            table[ord(span[0]) : ord(span[1]) + 1] = sort
+    return table
+
+
+_COLUMNS = len(_SORTS) + 3
+
+
+@compiled
+def _tally(codes: Array, ends: Array, sorts: Array) -> Array:
+    """Count each sort, then changes of sort, then characters that stand three times in a row."""
+    tallies = np.zeros((len(ends), _COLUMNS), np.int32)
+    start = 0
+    for user, end in enumerate(ends):
+        last_sort, last, before_last, changes, triples = 0, 0, 0, 0, 0
+        for code in codes[start:end]:
+            sort = sorts[min(code, len(sorts) - 1)]
+            tallies[user, sort] += 1
+            changes += sort != last_sort
+            triples += (code == last) & (code == before_last)
+            last_sort, last, before_last = sort, code, last
+        tallies[user, -2], tallies[user, -1] = changes, triples
+        start = end
+    return tallies

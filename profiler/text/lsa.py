@@ -1,0 +1,39 @@
+"""Latent topics of an n-gram view."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.utils.extmath import randomized_svd
+
+from profiler.learn.forms import Linear
+from profiler.text.forms import Projection
+from profiler.view import View
+
+
+class LatentTopics(View):
+    """Latent semantic analysis of the first ``max_features`` columns of an `NGrams` matrix.
+
+    It learns from a sample of rows that has about ``max_entries`` entries.
+    """
+
+    def __init__(
+        self,
+        dimensions: int = 100,
+        max_features: int = 20_000,
+        max_entries: int = 5_000_000,
+        random_state: int = 0,
+    ) -> None:
+        self.dimensions = dimensions
+        self.max_features = max_features
+        self.max_entries = max_entries
+        self.random_state = random_state
+
+    def learn(self, X: Any, y: Any) -> Projection:
+        sample = X[:: X.nnz // self.max_entries + 1][:, : self.max_features]
+        dimensions = min(self.dimensions, *sample.shape)
+        directions = np.zeros((sample.shape[1], 0), np.float32)
+        if dimensions:
+            directions = randomized_svd(
+                sample, dimensions, n_iter=2, random_state=self.random_state
+            )[2].T
+        return Projection(Linear(directions.astype(np.float16), np.zeros(dimensions)))

@@ -1,0 +1,71 @@
+"""The tokeniser, as a scikit-learn transformer."""
+
+from collections.abc import Iterable
+from os import PathLike
+from typing import Any
+
+from sklearn.utils.validation import check_is_fitted
+
+from profiler.io import read_lines
+from profiler.progress import step
+from profiler.text.segmenter import Segmenter, texts_of
+from profiler.text.tokens import Tokens, batches
+from profiler.threads import in_order
+from profiler.view import View
+
+Words = str | PathLike[str] | Iterable[str]
+
+
+class Tokenizer(View):
+    """Normalises and segments each user's texts.
+
+    ``pos`` keeps only words whose jieba tag starts with one of its items, such as
+    ``["n", "v", "j"]``. ``user_words`` (lines of ``word [frequency] [tag]``) and ``stop_words`` are
+    each a list or a file. ``engine="jieba"`` is the original ``jieba.posseg``, a hundred times
+    slower. ``column`` names the text in a frame of several columns.
+
+    >>> Tokenizer(pos=["n", "v"]).fit_transform([["高一數學必修一", "多少钱"]])[0]
+    [['数学', '必修'], ['钱']]
+    """
+
+    def __init__(
+        self,
+        column: str = "text",
+        engine: str = "rjieba",
+        normalise: bool = True,
+        pos: Iterable[str] = (),
+        min_length: int = 1,
+        user_words: Words = (),
+        stop_words: Words = (),
+        n_jobs: int | None = None,
+    ) -> None:
+        self.column = column
+        self.engine = engine
+        self.normalise = normalise
+        self.pos = pos
+        self.min_length = min_length
+        self.user_words = user_words
+        self.stop_words = stop_words
+        self.n_jobs = n_jobs
+
+    def learn(self, X: Any, y: Any) -> Segmenter:
+        pos = self.pos.replace(",", " ").split() if isinstance(self.pos, str) else list(self.pos)
+        words = word_list(self.user_words), word_list(self.stop_words)
+        return Segmenter(self.column, self.engine, self.normalise, pos, self.min_length, *words)
+
+    def transform(self, X: Any) -> Tokens:
+        check_is_fitted(self)
+        assert isinstance(self.form_, Segmenter)
+        cut, users, joined = self.form_.cut, texts_of(X, self.column), []
+        # jieba is pure Python, so threads would only queue for the interpreter.
+        jobs = 1 if self.engine == "jieba" else self.n_jobs
+        with step("Tokenising", len(users)) as advance:
+            for batch in in_order(lambda some: [*map(cut, some)], batches(users), jobs):
+                joined += batch
+                advance(len(batch))
+        return Tokens(joined, self.form_.tag)
+
+
+def word_list(words: Words) -> list[str]:
+    """The lines of a file, or the list itself."""
+    return list(read_lines(words) if isinstance(words, str | PathLike) else words)

@@ -1,0 +1,113 @@
+"""The word2vec view."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+from os import PathLike
+from typing import Any, ClassVar
+
+import numpy as np
+from gensim.models import Word2Vec
+from gensim.models.word2vec import MAX_WORDS_IN_BATCH
+from sklearn.utils.validation import check_is_fitted
+
+from profiler import limits
+from profiler.form import Array
+from profiler.text.forms import VectorTable, tokens_of
+from profiler.text.pretrained import read_vectors
+from profiler.text.tokens import GAP, Tokens, batches
+from profiler.view import View
+
+
+class WordVectors(View):
+    """The mean of a user's word2vec vectors, standardised unless ``standardise`` is off.
+
+    A word gets a vector if ``min_users`` wrote it (five at the least, as the model file holds it
+    readable), it has ``min_length`` characters, and its tag starts with an item of ``pos``, if any.
+    They are learned from a sample of the users with about ``max_characters`` in their tokens, or
+    read from ``pretrained``, a file in word2vec's text or binary format.
+    """
+
+    # gensim gives the same vectors twice only with one worker.
+    serial: ClassVar[bool] = True
+
+    def __init__(
+        self,
+        dimensions: int = 100,
+        window: int = 5,
+        epochs: int = 5,
+        skip_gram: bool = False,
+        min_users: int = 5,
+        pos: Iterable[str] = (),
+        min_length: int = 1,
+        max_characters: int | None = None,
+        standardise: bool = True,
+        pretrained: str | PathLike[str] | None = None,
+        random_state: int = 0,
+    ) -> None:
+        self.dimensions = dimensions
+        self.window = window
+        self.epochs = epochs
+        self.skip_gram = skip_gram
+        self.min_users = min_users
+        self.pos = pos
+        self.min_length = min_length
+        self.max_characters = max_characters
+        self.standardise = standardise
+        self.pretrained = pretrained
+        self.random_state = random_state
+
+    def learn(self, X: Any, y: Any) -> VectorTable:
+        tokens = tokens_of(X)
+        if self.max_characters is not None:
+            tokens = tokens.sample(self.max_characters)
+        words, vectors = read_vectors(self.pretrained) if self.pretrained else self._train(tokens)
+        width = vectors.shape[1]
+        table = VectorTable(words, vectors.astype(np.float16), np.zeros(width), np.ones(width))
+        if not self.standardise:
+            return table
+        means = _means(table, tokens)
+        means = means[means.any(axis=1)] if means.any() else np.zeros((1, width))
+        # One spread for all dimensions keeps the angles between users.
+        spread = float(np.sqrt(means.var(axis=0).sum())) or 1.0
+        return replace(table, centre=means.mean(axis=0), spread=np.full(width, spread))
+
+    def transform(self, X: Any) -> Array:
+        check_is_fitted(self)
+        assert isinstance(self.form_, VectorTable)
+        return _means(self.form_, tokens_of(X))
+
+    def _train(self, tokens: Tokens) -> tuple[list[str], Array]:
+        writers: Counter[str] = Counter()
+        for user in tokens.joined:
+            writers.update(set(user.split(GAP)))
+        fewest, pos = max(self.min_users, limits.READABLE_TERM_USERS), tuple(self.pos)
+        # Mapping a word to one shared string keeps the sentences small.
+        kept = {
+            word: word
+            for word, count in writers.items()
+            if count >= fewest
+            and len(word) >= self.min_length
+            and min(word, default=" ") > " "
+            and (not pos or tokens.tag(word).startswith(pos))
+        }
+        if not kept:
+            return [], np.zeros((0, self.dimensions))
+        users = ([*filter(None, map(kept.get, user.split(GAP)))] for user in tokens.joined)
+        # gensim ignores what a sentence has past this length.
+        longest = MAX_WORDS_IN_BATCH
+        model = Word2Vec(
+            [words[at : at + longest] for words in users for at in range(0, len(words), longest)],
+            vector_size=self.dimensions,
+            window=self.window,
+            epochs=self.epochs,
+            sg=self.skip_gram,
+            min_count=1,
+            workers=1,
+            seed=self.random_state,
+        )
+        return model.wv.index_to_key, model.wv.vectors
+
+
+def _means(table: VectorTable, tokens: Tokens) -> Array:
+    return np.vstack([table.transform(Tokens(some, tokens.tag)) for some in batches(tokens.joined)])
