@@ -1,8 +1,9 @@
 """Bytes to text. chardet names the encoding; what does not decode is counted, or refused."""
 
 import codecs
+import re
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
 from itertools import islice
 
 from profiler import limits
@@ -11,7 +12,9 @@ from profiler.io.source import TEXT_ENCODINGS, File, Readable, Source
 from profiler.progress import notices
 
 BLOCK_BYTES = 2**20
-_SAMPLE_BYTES = 20_000
+_SAMPLE_BYTES = 4_000
+_TELLING_CELL = re.compile(rb"[A-Za-z]{0,12}[\x80-\xff][^\0-\x1f,;]*")
+_NO_MATCH = 0.1  # the confidence by which chardet says that no candidate fits
 # Undecodable, as a share of a block's characters beyond ASCII: a wrong guess shows about 4%, a
 # stray byte 0.005%. An encoding that the user named is trusted much further.
 _DAMAGE_IF_GUESSED, _DAMAGE_IF_GIVEN, _STRAY_BYTES = 0.01, 0.3, 5
@@ -32,7 +35,13 @@ class TextFile:
         self.invalid = 0
         self.has_bom = False
         self._candidates = candidates
+        self._strays = _STRAY_BYTES
         self._tolerance = _DAMAGE_IF_GIVEN if encoding else _DAMAGE_IF_GUESSED
+
+    @cached_property
+    def head(self) -> str:
+        """The first block, by which the layout is judged."""
+        return next(self.blocks(), "")
 
     def blocks(self, rough: bool = False) -> Iterator[str]:
         """The text, cut anywhere.
@@ -103,13 +112,11 @@ class TextFile:
     def _detect(self, block: bytes) -> str:
         import chardet
 
-        sample = block[:_SAMPLE_BYTES]
-        if b"\0" not in sample:  # chardet judges only what it is shown, so show it no plain lines
-            telling = (line for line in block.splitlines(keepends=True) if not line.isascii())
-            sample = b"".join(islice(telling, 1000)).lstrip(_PLAIN)[:_SAMPLE_BYTES]
         guess = chardet.detect(
-            sample, include_encodings=self._candidates, no_match_encoding="gb18030"
+            _sample(block), include_encodings=self._candidates, no_match_encoding="gb18030"
         )
+        if guess["confidence"] == _NO_MATCH:
+            self._strays = 0
         encoding = _codec(guess["encoding"] or "utf-8")
         if not encoding.startswith("utf-8"):
             notices.info("%s: read as %s (--encoding names another)", self.file.name, encoding)
@@ -118,15 +125,22 @@ class TextFile:
     def _count_damage(self, text: str) -> int:
         invalid = text.count(_MARK)
         beyond_ascii = len(text) - len(text.encode("ascii", "ignore"))
-        if invalid > max(_STRAY_BYTES, self._tolerance * beyond_ascii):
+        if invalid > max(self._strays, self._tolerance * beyond_ascii):
             raise ProfilerError(
                 f"{self.file.name} does not read as {self.encoding} ({invalid:,} invalid "
-                f"characters in {len(text):,}); name its encoding with --encoding"
+                f"characters in {len(text):,}); name its encoding with --encoding, such as "
+                "utf-8, gb18030, big5 or cp1252"
             )
         return invalid
 
 
-_PLAIN = bytes(range(128))
+def _sample(block: bytes) -> bytes:
+    """What to show chardet: cells that are not ASCII, less any with FF, a byte no candidate has."""
+    start = block[:_SAMPLE_BYTES]
+    if start.startswith((codecs.BOM_LE, codecs.BOM_BE, codecs.BOM_UTF8)) or start.count(0) > 3:
+        return start  # a mark, or where the zeros of UTF-16 fall, says it all
+    cells = (found[0] for found in _TELLING_CELL.finditer(block) if b"\xff" not in found[0])
+    return b"\n".join(islice(cells, 1000))[:_SAMPLE_BYTES]
 
 
 def _codec(name: str) -> str:

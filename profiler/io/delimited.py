@@ -1,0 +1,161 @@
+"""CSV, TSV and Hive text. Arrow parses; the head and any ragged rows go through ``csv``."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from profiler import limits
+from profiler.errors import ProfilerError
+from profiler.io import spreadsheet
+from profiler.io.columns import find_header, recognised
+from profiler.io.decoding import TextFile
+from profiler.io.quotes import HIVE, Quotes
+from profiler.io.sheet import HEAD_ROWS, ROW, batch, check_width, transposed
+from profiler.progress import notices
+
+_DELIMITERS = (HIVE, "\t", ";", ",", "|")  # a tie goes to the one least likely inside a value
+_SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]', re.IGNORECASE)
+
+csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.ROW_CHARACTERS))
+
+
+class Delimited:
+    """A delimited text file, as a `Sheet`."""
+
+    format = "delimited"
+
+    def __init__(self, text: TextFile, delimiter: str | None, expected: Collection[str]) -> None:
+        self.text: TextFile | None = text
+        self._text, self._name = text, text.file.name
+        declared = _SEP_LINE.match(text.head)
+        self._delimiter = delimiter or (declared[1] if declared else self._guess(expected))
+        if not self._delimiter.isascii() or self._delimiter in '"\r\0':
+            raise ProfilerError(f"{self._name}: cannot split on {self._delimiter!r}")
+        self.delimiter: str | None = self._delimiter
+        self._width: int | None = None
+        rows = list(islice(self._fields(self._rows(), self._delimiter), HEAD_ROWS))
+        if declared:
+            rows[0] = []
+        self._escaped = text.has_bom and self._delimiter == ","
+        self.header = find_header(rows, expected)
+        self._width = len(self.header.names)
+        # Separators that trail on every row are parsed as columns, to keep those rows quick.
+        usual = Counter(map(len, rows[self.header.skip :])).most_common(1)
+        self._parsed_width = max([self._width, 1, *(width for width, _ in usual)])
+        check_width(self._parsed_width, self._name)
+        if self._escaped:
+            names = pa.array(self.header.names, pa.string())
+            self.header.names[:] = spreadsheet.restore(names).to_pylist()
+        self._warned = False
+
+    def batches(self, overflow: bool = False) -> Iterator[pa.Table]:
+        first = 1
+        for text in self._rows():
+            table, count = self._parse(text, first, overflow)
+            first += count
+            if self._escaped and "'" in text:
+                restored = [spreadsheet.restore(column) for column in table.columns[:-1]]
+                table = batch(self.header, restored, table[ROW])
+            if "\\" in text and "\\N" in text:
+                nulled = [pc.if_else(pc.equal(c, "\\N"), "", c) for c in table.columns[:-1]]
+                table = batch(self.header, nulled, table[ROW])
+            yield table
+
+    def _rows(self) -> Iterator[str]:
+        for rows in Quotes(self._delimiter, self._width).rows(self._text.blocks()):
+            if len(rows) > limits.ROW_CHARACTERS:
+                self._text.check_row(max(re.split(r"[\r\n]", rows), key=len))
+            yield rows.replace("\n\ufeff", "\n")  # from files joined end to end
+
+    def _fields(self, texts: Iterator[str], delimiter: str) -> Iterator[list[str]]:
+        quoting = csv.QUOTE_NONE if delimiter == HIVE else csv.QUOTE_MINIMAL
+        for text in texts:
+            yield from csv.reader(
+                io.StringIO(text, newline=""), delimiter=delimiter, quoting=quoting
+            )
+
+    def _guess(self, expected: Collection[str]) -> str:
+        """The delimiter that shows the expected headings or, failing that, the evenest rows."""
+        head = self._text.head[:100_000]
+
+        def merit(delimiter: str) -> tuple[int, float]:
+            fields = self._fields(Quotes(delimiter).rows([head]), delimiter)
+            rows = [row for row in islice(fields, 50) if row]
+            widths = Counter(len(row) for row in rows if len(row) > 1).most_common(1)
+            headings = max((recognised(row, expected) for row in rows), default=0)
+            evenness = widths[0][1] / len(rows) if widths else 0
+            return headings if headings > 1 else 0, round(evenness, 1)
+
+        best = max((each for each in _DELIMITERS if each in head), key=merit, default=",")
+        return best if best == "," or merit(best) >= (0, 0.3) else ","
+
+    def _parse(self, text: str, first: int, overflow: bool) -> tuple[pa.Table, int]:
+        """Whole rows as a table, and how many rows they were."""
+        ragged: dict[int, list[str]] = {}
+
+        def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+            fields = next(self._fields(iter([row.text]), self._delimiter), [])
+            ragged[first + row.number - 1] = fields
+            return "skip"
+
+        data, names = text.encode(), [str(n) for n in range(self._parsed_width)]
+        parsed = pyarrow.csv.read_csv(
+            pa.BufferReader(data),
+            pyarrow.csv.ReadOptions(
+                column_names=names, use_threads=False, block_size=len(data) + 1
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=self._delimiter,
+                quote_char=self._delimiter != HIVE and '"',
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=set_aside,
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()), check_utf8=False
+            ),
+        )
+        count, width = len(parsed) + len(ragged), len(self.header.names)
+        numbers = np.delete(np.arange(first, first + count), [n - first for n in ragged])
+        keep = numbers > self.header.skip
+        for column in parsed.columns[width:]:
+            for position in np.flatnonzero(keep & pc.not_equal(column, "").to_numpy()):
+                ragged[int(numbers[position])] = [c[position].as_py() for c in parsed.columns]
+                keep[position] = False
+        table = batch(self.header, parsed.columns[:width], numbers)
+        table = table if keep.all() else table.filter(keep)
+        if late := sorted(number for number in ragged if number > self.header.skip):
+            fitted = [self._fit(ragged[number], number, overflow) for number in late]
+            mended = batch(self.header, transposed(fitted, width), late)
+            table = pa.concat_tables([table, mended]).sort_by(ROW)
+        return table, count
+
+    def _fit(self, fields: list[str], number: int, overflow: bool) -> list[str]:
+        """Make a ragged row as wide as the header, where that can be done without guessing."""
+        width = len(self.header.names)
+        while len(fields) > width and not fields[-1].strip():
+            fields.pop()
+        if len(fields) > width and overflow:
+            return [*fields[: width - 1], self._delimiter.join(fields[width - 1 :])]
+        blank = not "".join(fields).strip()
+        if len(fields) > width or (2 * len(fields) < width and not blank):
+            raise ProfilerError(
+                f"{self._name}, row {number}: {len(fields)} fields where the table has {width}; "
+                f"quote cells that hold {self._delimiter!r} or a line break, remove notes, or "
+                "set --delimiter"
+            )
+        if len(fields) < width and not blank and not self._warned:
+            self._warned = True
+            notices.warning(
+                "%s, row %d: %d fields of %d; the last cells of such rows are taken as empty",
+                *(self._name, number, len(fields), width),
+            )
+        return fields + [""] * (width - len(fields))

@@ -1,0 +1,89 @@
+"""What reading users takes, and what it gives."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from datetime import date
+from typing import Any, TypedDict
+
+import pandas as pd
+
+from profiler.io.source import Readable
+from profiler.io.texts import Texts
+
+
+class Options(TypedDict, total=False):
+    """The keyword arguments of `read_users` and `stream_users`. None means "not given".
+
+    A column is given by its name, in any case or spacing, or by its position from 1.
+    """
+
+    #: A file of labels, in place of any in the data.
+    labels: Readable | None
+    #: Columns of classes. By default, every column with 2 to 50 values and one value a user.
+    targets: Sequence[str]
+    #: Columns with several tags a user, and columns of numbers, to be learned as well.
+    multi_label: Sequence[str]
+    numeric: Sequence[str]
+    #: Side columns to keep, such as a city or a channel. They are never targets.
+    features: Sequence[str]
+    id_column: str | int | None
+    text_columns: Sequence[str | int]
+    time_column: str | int | None
+    #: Labels that mean "not known", such as -1.
+    unknown: Sequence[str]
+    #: A file of ids to leave out.
+    exclude: Readable | None
+    #: The first and last time to keep. A date alone stands for that whole day.
+    since: str | date | None
+    until: str | date | None
+    encoding: str | None
+    delimiter: str | None
+
+
+@dataclass
+class Reading:
+    """What was read, and how. While streaming, the counts are those so far."""
+
+    files: list[str] = field(default_factory=list)
+    #: "sogou", "delimited", "workbook", "parquet" or "jsonl".
+    format: str = ""
+    encoding: str | None = None
+    delimiter: str | None = None
+    #: Each column's role: id, text, time, feature, target or ignored.
+    columns: dict[str, str] = field(default_factory=dict)
+    #: Why a column that could have been a target was not taken.
+    ignored: dict[str, str] = field(default_factory=dict)
+    rows: int = 0
+    #: Users in the data after exclusions and the time window, labelled or not.
+    users: int = 0
+    invalid_characters: int = 0
+    rows_without_id: int = 0
+    rows_outside_window: int = 0
+    excluded_users: int = 0
+    #: Users whose whole text is that of an earlier user.
+    duplicates: int = 0
+    #: For each target, users whose rows disagree. Their label is taken as unknown.
+    conflicts: dict[str, int] = field(default_factory=dict)
+    labels_without_text: int = 0
+    text_without_label: int = 0
+
+    def to_dict(self) -> dict[str, Any]:
+        """The record as JSON data."""
+        return asdict(self)
+
+
+@dataclass(frozen=True, eq=False)
+class Users:
+    """Users in first-seen order. Each field has one entry, or row, a user."""
+
+    ids: list[str] = field(repr=False)
+    texts: Texts
+    #: A column a target: str, or lists of str for tags (None if unknown), or floats (NaN).
+    labels: pd.DataFrame = field(repr=False)
+    features: pd.DataFrame = field(repr=False)
+    #: "sogou" where the labels are Sogou's codes, or else "table".
+    layout: str
+    reading: Reading = field(repr=False)
+
+    def __len__(self) -> int:
+        return len(self.ids)

@@ -1,0 +1,54 @@
+"""What every tabular format is read into: named columns of strings, in batches."""
+
+from collections.abc import Iterator, Sequence
+from typing import Protocol
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import ArrayLike
+
+from profiler import limits
+from profiler.errors import ProfilerError
+from profiler.io.columns import Header
+from profiler.io.decoding import TextFile
+
+#: The column that holds each row's number in its file, as a spreadsheet would show it.
+ROW = "_row"
+#: Rows from which the header is judged.
+HEAD_ROWS = 200
+BATCH_ROWS = 65_536
+
+
+class Sheet(Protocol):
+    """One file's table. It can be read any number of times."""
+
+    format: str
+    header: Header
+    text: TextFile | None
+    delimiter: str | None
+
+    def batches(self, overflow: bool = False) -> Iterator[pa.Table]:
+        """A column for each name of the header, then `ROW`.
+
+        With ``overflow``, a row's extra fields belong to its last column.
+        """
+        ...
+
+
+def batch(header: Header, columns: Sequence[pa.Array], rows: ArrayLike) -> pa.Table:
+    """Name the columns and number the rows."""
+    return pa.table([*columns, np.asarray(rows, dtype=np.int64)], names=[*header.names, ROW])
+
+
+def transposed(rows: Sequence[Sequence[str]], width: int) -> list[pa.Array]:
+    """Columns from rows. Half an emoji, which JSON can spell, becomes a question mark."""
+    return [
+        pa.array([row[n].encode(errors="replace") for row in rows], pa.binary()).view(pa.string())
+        for n in range(width)
+    ]
+
+
+def check_width(width: int, file: str) -> None:
+    """Refuse a table past the limit."""
+    if width > limits.COLUMNS:
+        raise ProfilerError(f"{file} has more than the limit of {limits.COLUMNS:,} columns")

@@ -1,0 +1,183 @@
+"""Tables of strings, whole or streamed, with typed access whose errors name the cell."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cached_property, partial
+from typing import Literal, NoReturn
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from profiler.errors import ProfilerError
+from profiler.io import values
+from profiler.io.columns import INDEX, key, listed
+from profiler.io.decoding import TextFile
+from profiler.io.formats import open_sheet
+from profiler.io.sheet import ROW, Sheet
+from profiler.io.source import TABLE_ENCODINGS, Readable, Source
+
+__all__ = ["ROW", "Table", "data_batches", "locate", "read_table", "stream_table"]
+
+
+def read_table(
+    data: Readable,
+    *,
+    columns: Sequence[str] | None = None,
+    layouts: Iterable[Sequence[str]] = (),
+    encoding: str | None = None,
+    delimiter: str | None = None,
+) -> "Table":
+    """Read a whole table. The arguments are those of `stream_table`."""
+    source = Source.of(data, encoding, delimiter)
+    return Table(list(stream_table(source, columns=columns, layouts=layouts)), source.name)
+
+
+def stream_table(
+    data: Readable,
+    *,
+    columns: Sequence[str] | None = None,
+    layouts: Iterable[Sequence[str]] = (),
+    encoding: str | None = None,
+    delimiter: str | None = None,
+) -> Iterator[pa.RecordBatch]:
+    """Batches of stripped strings, empty where missing, each with a last column `ROW`.
+
+    Headings that match ``columns`` but for case or spacing take that spelling. A file with no
+    header is named by ``columns``, or by the first of ``layouts``, if it is as wide. Several
+    files must have the same columns, and come in the order of the first.
+    """
+    source = Source.of(data, encoding, delimiter)
+    known = [list(names) for names in [columns or (), *layouts]]
+    expected = [name for names in known for name in names]
+    shared: list[str] = []
+    count = 0
+    for file in source.files:
+        text = TextFile(file, source.encoding, source.encodings or TABLE_ENCODINGS)
+        sheet = open_sheet(text, source.delimiter, [*expected, *shared])
+        if not sheet.header.names:
+            continue
+        names = _named(sheet, [shared, *known])
+        shared = shared or [name for name in names if name != INDEX]
+        if sorted(shared) != sorted(name for name in names if name != INDEX):
+            raise ProfilerError(
+                f"{file.name} has the columns {listed(names)}, but the files before it have "
+                f"{listed(shared)}"
+            )
+        about = {"file": file.name.encode(errors="replace"), "delimiter": sheet.delimiter or ""}
+        for table in data_batches(sheet):
+            cells = [pc.utf8_trim_whitespace(table[names.index(name)]) for name in shared]
+            count += len(table)
+            yield from pa.table([*cells, table[ROW]], [*shared, ROW], metadata=about).to_batches()
+    if not count:
+        raise ProfilerError(f"{source.name} has no rows")
+
+
+def data_batches(sheet: Sheet, overflow: bool = False) -> Iterator[pa.Table]:
+    """A sheet's batches without blank rows, or the header again as in files joined end to end."""
+    for table in sheet.batches(overflow):
+        header = sheet.header.cells if sheet.header.skip else None
+        for unwanted in ([""] * len(sheet.header.names), header or ()):
+            table = _without(table, unwanted)
+        if len(table):
+            yield table.combine_chunks()
+
+
+def _without(table: pa.Table, row: Sequence[str]) -> pa.Table:
+    same = None
+    for column, cell in zip(table.columns[:-1], row, strict=False):
+        here = pc.equal(column if cell else pc.utf8_ltrim_whitespace(column), cell)
+        same = here if same is None else pc.and_(same, here)
+        if not pc.any(same).as_py():
+            return table
+    return table if same is None else table.filter(pc.invert(same))
+
+
+def _named(sheet: Sheet, known: list[list[str]]) -> list[str]:
+    names = sheet.header.names
+    if sheet.header.cells is None:
+        return next((layout for layout in known if len(layout) == len(names)), names)
+    spelling = {key(name): name for layout in reversed(known) for name in layout}
+    respelled = [spelling.get(key(name), name) for name in names]
+    return [
+        new if respelled.count(new) == 1 else old for old, new in zip(names, respelled, strict=True)
+    ]
+
+
+def locate(batch: pa.RecordBatch, position: int) -> str:
+    """Where a row of a streamed batch came from, as "file, row n"."""
+    return f"{batch.schema.metadata[b'file'].decode()}, row {batch[ROW][int(position)]}"
+
+
+class Table:
+    """Rows read by `read_table`, or some batches of `stream_table`."""
+
+    def __init__(self, batches: Sequence[pa.RecordBatch], name: str | None = None) -> None:
+        self._batches = batches
+        self.name: str = name or batches[0].schema.metadata[b"file"].decode()
+        #: Every cell as a string, empty where missing.
+        self.frame: pd.DataFrame = pa.Table.from_batches(batches).drop_columns(ROW).to_pandas()
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    def __contains__(self, column: str) -> bool:
+        return column in self.frame
+
+    def require(self, columns: Iterable[str]) -> None:
+        """Refuse a table that lacks any of these columns."""
+        if absent := [name for name in columns if name not in self]:
+            have = list(self.frame.columns)
+            found = f"its columns are {listed(have)}"
+            if have == [f"column_{n + 1}" for n in range(len(have))]:
+                found = f"it has {len(have)} columns and no header"
+            raise ProfilerError(f"{self.name} has no column {listed(absent)}; {found}")
+
+    def numbers(
+        self, column: str, *, missing: Collection[str] = (), required: bool = False
+    ) -> NDArray[np.float64]:
+        """A column as floats, NaN where it is empty, says NA or the like, or is in ``missing``."""
+        self.require([column])
+        cells = self.frame[column].mask(self.frame[column].isin(missing), "")
+        parse = partial(values.parse_numbers, decimal=self._decimal)
+        numbers = values.checked(cells, parse, "number", self.where, required)
+        return np.array(numbers, np.float64)
+
+    def dates(self, column: str, *, required: bool = False) -> pd.Series:
+        """A column as times, NaT where it is empty."""
+        self.require([column])
+        return values.checked(self.frame[column], values.parse_dates, "date", self.where, required)
+
+    def kind(self, column: str) -> Literal["number", "date", "text"]:
+        """What every cell of a column that has a value can be read as."""
+        self.require([column])
+        cells = self.frame[column].drop_duplicates()
+        cells = cells[~values.is_missing(cells)]
+        try:
+            if values.parse_numbers(cells, self._decimal or ".").notna().all():
+                return "number"
+            return "date" if values.parse_dates(cells, counts=False).notna().all() else "text"
+        except values.Ambiguous:
+            return "date"
+
+    def where(self, position: int) -> str:
+        """Where a row of ``frame`` came from, as "file, row n"."""
+        for batch in self._batches:
+            if position < len(batch):
+                return locate(batch, position)
+            position -= len(batch)
+        raise IndexError(position)
+
+    def fail(self, position: int, column: str, reason: str) -> NoReturn:
+        """Refuse one cell, naming its file, row, column and value."""
+        value = self.frame[column].iloc[position]
+        raise ProfilerError(f"{self.where(position)}, column {column}: {value[:60]!r} {reason}")
+
+    @cached_property
+    def _decimal(self) -> str | None:
+        """The decimal mark that the rest of the table suggests."""
+        marks = {values.decimal_mark(cells[:1000]) for _, cells in self.frame.items()} - {None}
+        if len(marks) == 1:
+            return marks.pop()
+        return "." if self._batches[0].schema.metadata[b"delimiter"] == b"," else None

@@ -1,0 +1,208 @@
+"""Users from files: all the labelled ones for training, or every one in batches for scoring."""
+
+from collections.abc import Iterator
+from typing import Unpack, cast
+
+import pandas as pd
+
+from profiler.errors import ProfilerError
+from profiler.io.columns import INDEX, SOGOU_TARGETS, key
+from profiler.io.grouping import Census, merged, together
+from profiler.io.labels import LabelColumn, label_table
+from profiler.io.log import ID, TEXT, Log, among
+from profiler.io.reading import Options, Reading, Users
+from profiler.io.source import Readable, Source
+from profiler.io.texts import Texts, check_length, tidy
+from profiler.progress import notices
+
+#: A streamed batch ends at this many characters, however few its users.
+BATCH_CHARACTERS = 4_000_000
+#: Past this many users, sorting on disk takes less memory than checking whether it is needed.
+_CENSUS_USERS = 20_000_000
+
+
+def read_users(
+    data: Readable, *, keep_unlabelled: bool = False, **options: Unpack[Options]
+) -> Users:
+    """Read users and their labels. `Options` lists the keyword arguments.
+
+    Users with no label are counted and streamed past, unless ``keep_unlabelled`` is set or the
+    data has no label column at all.
+    """
+    log, options = _open(data, options)
+    labelled = log
+    if path := options.get("labels"):
+        labelled = Log(Source.of(path), options, has_text=False)
+    features = _features(log, options)
+    columns = _label_columns(labelled, options, features, log.first.is_sogou)
+    census = Census()
+    for file, frame in labelled.frames([column.name for column in columns], texts=False):
+        for column in columns:
+            column.see(file, frame)
+        if labelled is log:
+            census.see(frame[ID])
+    if labelled is not log:
+        for _, frame in log.frames([], texts=False):
+            census.see(frame[ID])
+    log.reading.users = census.users()
+    labels = _targets(columns, labelled, options, log.reading)
+    known = frozenset(user for column in labels for user in column.index.tolist())
+    only = known if labels and not keep_unlabelled else None
+    rows = list(_user_rows(log, features, census.scattered, only))
+    users = _users(
+        log, [row for frame in rows for row in _tuples(frame, features)], features, labels
+    )
+    _count_gaps(users, len(known))
+    _report(log)
+    if labels and not users.labels.notna().any(axis=None) and not keep_unlabelled:
+        raise ProfilerError(f"no user in {log.name} has a label in {labelled.name}")
+    return users
+
+
+def stream_users(
+    data: Readable, *, batch_size: int = 2_000, **options: Unpack[Options]
+) -> Iterator[Users]:
+    """Every user once, in first-seen order and in flat memory. Label columns are ignored."""
+    log, options = _open(data, options)
+    features = _features(log, options)
+    census = Census()
+    for _, frame in log.frames([], texts=False):
+        census.see(frame[ID])
+        if census.scattered or census.at_least > _CENSUS_USERS:
+            break
+    scattered = census.users() > _CENSUS_USERS or census.scattered
+    batch: list[tuple[str, ...]] = []
+    characters = 0
+    for frame in _user_rows(log, features, scattered, None):
+        for row in _tuples(frame, features):
+            batch.append(row)
+            characters += len(row[1])
+            log.reading.users += 1
+            if len(batch) >= batch_size or characters >= BATCH_CHARACTERS:
+                yield _users(log, batch, features, [])
+                batch, characters = [], 0
+    if batch:
+        yield _users(log, batch, features, [])
+    _report(log)
+
+
+def _open(data: Readable, options: Options) -> tuple[Log, Options]:
+    if unknown := sorted(set(options) - set(Options.__annotations__)):
+        raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
+    lists = ("targets", "multi_label", "numeric", "features", "text_columns", "unknown")
+    single = {n: [v] for n, v in options.items() if n in lists and isinstance(v, str | int)}
+    options = cast(Options, {**options, **single})
+    log = Log(Source.of(data, options.get("encoding"), options.get("delimiter")), options)
+    first = log.first
+    roles = dict.fromkeys(first.names, "ignored") | dict.fromkeys(first.times, "time")
+    roles |= {first.id: "id"} if first.id else {}
+    log.reading.columns = roles | dict.fromkeys(first.texts, "text")
+    return log, options
+
+
+def _features(log: Log, options: Options) -> list[str]:
+    names = list(dict.fromkeys(options.get("features") or ()))
+    log.reading.columns |= {log.first.require(name): "feature" for name in names}
+    return names
+
+
+def _label_columns(
+    log: Log, options: Options, features: list[str], sogou: bool
+) -> list[LabelColumn]:
+    """The columns that were asked for, and with no ``targets`` every other one as a candidate."""
+    file = log.first
+    kinds = dict.fromkeys(options.get("targets") or (), "class")
+    kinds |= dict.fromkeys(options.get("multi_label") or (), "tags")
+    kinds |= dict.fromkeys(options.get("numeric") or (), "number")
+    asked = {file.require(name): name for name in kinds}
+    used = [file.id, *file.texts, *filter(None, map(file.find, features))]
+    if clash := [name for name in asked if name in used]:
+        raise ProfilerError(f"column {clash[0]} cannot be both a target and an input or the id")
+    kinds = {own if str(name).isdecimal() else name: kinds[name] for own, name in asked.items()}
+    sogou = sogou or file.is_sogou
+    for name in () if options.get("targets") else file.names:
+        if name not in [*asked, *used, *file.times, INDEX]:
+            coded = sogou and key(name) in SOGOU_TARGETS
+            kinds[key(name) if coded else name] = "class" if coded else "auto"
+    unknown = options.get("unknown") or ()
+    return [
+        LabelColumn(
+            name, kind, [*unknown, "0"] if sogou and key(name) in SOGOU_TARGETS else unknown
+        )
+        for name, kind in kinds.items()
+    ]
+
+
+def _targets(
+    columns: list[LabelColumn], log: Log, options: Options, reading: Reading
+) -> list[pd.Series]:
+    targets = []
+    for column in columns:
+        labels = column.labels()
+        if labels is None:
+            reading.ignored[column.name] = column.refusal or ""
+            notices.info("column %r is not taken as a target: %s", column.name, column.refusal)
+            continue
+        targets.append(labels)
+        reading.columns[log.first.require(column.name)] = "target"
+        if column.conflicts:
+            reading.conflicts[column.name] = column.conflicts
+            notices.warning(
+                "%d users have conflicting labels for %r, which are taken as unknown",
+                *(column.conflicts, column.name),
+            )
+    if options.get("labels") and not targets:
+        raise ProfilerError(f"{log.name} has no column of 2 to 50 labels; name one with --target")
+    return targets
+
+
+def _user_rows(
+    log: Log, features: list[str], scattered: bool, only: frozenset[str] | None
+) -> Iterator[pd.DataFrame]:
+    frames: Iterator[pd.DataFrame] = (frame for _, frame in log.frames(features, texts=True))
+    if only is not None:
+        frames = filter(len, (frame[among(frame[ID], only)] for frame in frames))
+    return merged(together(frames) if scattered else frames)
+
+
+def _tuples(frame: pd.DataFrame, features: list[str]) -> Iterator[tuple[str, ...]]:
+    return zip(*(frame[name].tolist() for name in [ID, TEXT, *features]), strict=True)
+
+
+def _users(
+    log: Log, rows: list[tuple[str, ...]], features: list[str], labels: list[pd.Series]
+) -> Users:
+    ids = [row[0] for row in rows]
+    texts = Texts([check_length(tidy(row[1]), repr(row[0])) for row in rows])
+    side = {name: [row[n].strip() for row in rows] for n, name in enumerate(features, 2)}
+    layout = "sogou" if log.first.is_sogou else "table"
+    table = pd.DataFrame(side, pd.RangeIndex(len(rows)), dtype="str")
+    return Users(ids, texts, label_table(labels, ids), table, layout, log.reading)
+
+
+def _count_gaps(users: Users, known: int) -> None:
+    reading, joined = users.reading, users.texts.joined
+    written = [text for text in joined if text]
+    reading.duplicates = len(written) - len(set(written))
+    if len(users.labels.columns):
+        labelled = users.labels.notna().any(axis=1).tolist()
+        with_text = sum(1 for text, has in zip(joined, labelled, strict=True) if text and has)
+        reading.labels_without_text = max(known - with_text, 0)
+        reading.text_without_label = reading.users - sum(labelled)
+
+
+def _report(log: Log) -> None:
+    reading = log.reading
+    for tell, count, what in [
+        (notices.warning, reading.rows_without_id, "rows have no user id and were left out"),
+        (notices.info, reading.rows_outside_window, "rows are outside the time window"),
+        (notices.info, reading.excluded_users, "users were excluded"),
+        (notices.warning, reading.labels_without_text, "labelled users have no text"),
+        (notices.warning, reading.text_without_label, "users have no label"),
+    ]:
+        if count:
+            tell("%s: %s %s", log.name, f"{count:,}", what)
+    if log.excluded and not reading.excluded_users:
+        notices.warning("%s: none of the ids to exclude is in the data", log.name)
+    if not reading.users:
+        raise ProfilerError(f"{log.name} has no users" + (" left" if reading.rows else ""))
