@@ -95,7 +95,10 @@ class Workbook:
 
         try:
             with file.open() as stream, CalamineWorkbook.from_filelike(stream) as book:
-                every = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+                every = {
+                    name: book.get_sheet_by_name(name, load_merged_cells=False)
+                    for name in book.sheet_names
+                }
         except CalamineError as error:
             raise ProfilerError(
                 f"cannot read {file.name} as a workbook ({error}); if it is a zip, unpack it first"

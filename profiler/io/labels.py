@@ -1,7 +1,5 @@
 """Each user's labels, gathered from any number of rows."""
 
-import re
-import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable
 
@@ -13,6 +11,7 @@ from profiler.errors import ProfilerError
 from profiler.io import values
 from profiler.io.columns import is_label_name
 from profiler.io.log import ID, id_keys
+from profiler.io.values import label_key
 
 #: The most classes that a column may have and still be taken as a target unasked.
 AUTOMATIC_CLASSES = 50
@@ -21,12 +20,6 @@ _CONFLICT_SHARE = 0.2
 # What pandas, R and databases write for a missing value. "None" is left: it is often a class.
 _NO_LABEL = ("", "\\n", "nan", "<na>", "#n/a", "n/a", "null", "na")
 _TAG_SEPARATOR = r"[|,;、，；\t\r\n]"
-
-
-def label_key(label: str) -> str:
-    """What spellings of one label share: case, width and spaces do not count, and 1.0 is 1."""
-    plain = "".join(unicodedata.normalize("NFKC", label).casefold().split())
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", plain)
 
 
 class LabelColumn:

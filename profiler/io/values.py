@@ -5,6 +5,7 @@ cell is empty or cannot be read. A spelling that the whole column leaves open ra
 """
 
 import re
+import unicodedata
 from collections.abc import Callable
 from typing import Any
 
@@ -65,6 +66,12 @@ def checked(
 def rows_of(file: str) -> Callable[[Any], str]:
     """The ``where`` of a column that is indexed by row number."""
     return lambda row: f"{file}, row {row}"
+
+
+def label_key(label: str) -> str:
+    """What spellings of one label share: case, width and spaces do not count, and 1.0 is 1."""
+    plain = "".join(unicodedata.normalize("NFKC", label).casefold().split())
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", plain)
 
 
 def is_missing(cells: pd.Series) -> pd.Series:
