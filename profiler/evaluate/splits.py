@@ -21,6 +21,7 @@ def stratified(labels: pd.DataFrame, folds: int = 5, seed: int = 0) -> list[Spli
     folds = _usable(folds, len(labels), "rows")
     rng = np.random.default_rng(seed)
     strata = [_strata(column, folds) for _, column in labels.items()]
+    strata = strata or [np.zeros(len(labels), dtype=np.intp)]
     sizes = [np.bincount(codes)[codes] for codes in strata]
     # Only the first key's classes stay in one piece, so each row is first filed under its rarest
     # class: a class of two must not land in a single fold, whichever target it belongs to.

@@ -36,30 +36,30 @@ class Commands(ABC):
     #: What a file that is not UTF-8 may be; None for the usual candidates.
     encodings: ClassVar[tuple[str, ...] | None] = None
 
+    def named_recipes(self) -> dict[str, Recipe]:
+        """The task's own recipes by name, the default first."""
+        from profiler.model.recipe import Recipe
+
+        recipes = [Recipe.from_toml(one) if isinstance(one, Path) else one for one in self.recipes]
+        return {recipe.name: recipe for recipe in recipes}
+
     def train(
         self,
         data: Data,
         output: PathLike | None = None,
         *,
         recipe: Recipe | PathLike | None = None,
-        lang: str = "en",
         **options: Any,
     ) -> Model:
         """Train a model, and save it to ``output`` if given. Its ``summary`` has the scores."""
-        from profiler.tasks.registry import distribution_of
-
         chosen = choose_recipe(self, recipe)
-        job = make_job(self, "train", data, options, output=output, recipes=[recipe], lang=lang)
+        job = make_job(self, "train", data, options, output=output, recipes=[recipe])
         outcome = self.run_train(chosen, job)
         assert outcome.model is not None, "run_train must give a model"
-        model = replace(
-            outcome.model,
-            summary={**outcome.model.summary, "scores": outcome.scores},
-            distribution=distribution_of(self.name),
-        )
+        model = replace(outcome.model, summary={**outcome.model.summary, "scores": outcome.scores})
         if job.output:
             model.save(job.output)
-        self._report({chosen.name: replace(outcome, model=model)}, job, lang)
+        self._report({chosen.name: replace(outcome, model=model)}, job)
         return model
 
     def stream(self, model: Model | PathLike, data: Data, **options: Any) -> Iterator[pd.DataFrame]:
@@ -84,15 +84,13 @@ class Commands(ABC):
         assert job.model is not None
         self.write(self.run_predict(job.model, job), Path(output), job)
 
-    def evaluate(
-        self, model: Model | PathLike, data: Data, *, lang: str = "en", **options: Any
-    ) -> dict[str, Any]:
+    def evaluate(self, model: Model | PathLike, data: Data, **options: Any) -> dict[str, Any]:
         """Score a model on labelled data: ``{"task", "recipe", "scores": {target: figures}}``."""
-        job = make_job(self, "evaluate", data, options, model=model, lang=lang)
+        job = make_job(self, "evaluate", data, options, model=model)
         assert job.model is not None
         outcome = self.run_evaluate(job.model, job)
         recipe = job.model.recipe.name
-        self._report({recipe: outcome}, job, lang)
+        self._report({recipe: outcome}, job)
         return {"task": self.name, "recipe": recipe, "scores": outcome.scores}
 
     def cross_validate(
@@ -100,27 +98,25 @@ class Commands(ABC):
         data: Data,
         *,
         recipe: Recipe | PathLike | Sequence[Recipe | PathLike] | None = None,
-        lang: str = "en",
         **options: Any,
     ) -> dict[str, Any]:
-        """Score one recipe or several on the same ``folds``: ``{"task", "recipes": {name: scores}}``."""
-        several = isinstance(recipe, list | tuple)
-        asked: list[Any] = [*recipe] if several else [recipe]  # type: ignore[misc]
+        """Score recipes on the same ``folds``: ``{"task", "recipes": {name: scores}}``."""
+        asked: list[Any] = list(recipe) if isinstance(recipe, list | tuple) else [recipe]
         chosen = [choose_recipe(self, one) for one in asked or [None]]
         names = [one.name for one in chosen]
         if twice := [name for name in names if names.count(name) > 1]:
             raise ProfilerError(f"two recipes are named {twice[0]!r}; give each its own name")
-        job = make_job(self, "cv", data, options, recipes=asked, lang=lang)
+        job = make_job(self, "cv", data, options, recipes=asked)
         outcomes = dict(zip(names, self.run_cv(chosen, job), strict=True))
-        self._report(outcomes, job, lang)
+        self._report(outcomes, job)
         scores = {name: outcome.scores for name, outcome in outcomes.items()}
         return {"task": self.name, "recipes": scores}
 
-    def _report(self, outcomes: dict[str, Outcome], job: Job, lang: str) -> None:
+    def _report(self, outcomes: dict[str, Outcome], job: Job) -> None:
         if job.report:
             from profiler.tasks.reporting import report_outcomes
 
-            report_outcomes(self, outcomes, job, job.report, lang)
+            report_outcomes(self, outcomes, job, job.report)
 
     # `Task` documents these hooks and gives each a default.
     @abstractmethod

@@ -36,6 +36,7 @@ class Job:
     #: The model or the predictions file, if one is to be written.
     output: Path | None = None
     report: Path | None = None
+    lang: str = "en"
     #: ``--folds`` in ``cv``, and the recipe's folds while a model is fitted.
     folds: int = 5
     seed: int = 0

@@ -4,7 +4,7 @@ from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from profiler.errors import ProfilerError
+from profiler.errors import ProfilerError, require_choice
 
 Command = Literal["train", "predict", "evaluate", "cv"]
 COMMANDS: tuple[Command, ...] = ("train", "predict", "evaluate", "cv")
@@ -25,6 +25,8 @@ class Option:
     type: Literal["text", "integer", "number", "flag", "input", "output"] = "text"
     default: Any = None
     choices: tuple[str, ...] = ()
+    #: The least and the most that a number may be; None leaves that side open.
+    bounds: tuple[float | None, float | None] = (None, None)
     #: A repeatable option's value is a tuple.
     repeatable: bool = False
     required: bool = False
@@ -46,7 +48,11 @@ class Option:
         return values[0] if values else (False if self.type == "flag" else None)
 
     def _one(self, given: Any) -> Any:
-        if self.choices and given not in self.choices:
-            allowed = ", ".join(self.choices)
-            raise ProfilerError(f"{self.flag} must be one of {allowed}; got {given!r}")
+        if self.choices:
+            require_choice(self.flag, given, self.choices)
+        least, most = self.bounds
+        if least is not None and not given >= least:
+            raise ProfilerError(f"{self.flag} must be at least {least}; got {given}")
+        if most is not None and not given <= most:
+            raise ProfilerError(f"{self.flag} must be at most {most}; got {given}")
         return Path(given) if self.type in ("input", "output") else given

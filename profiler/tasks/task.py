@@ -8,7 +8,7 @@ those steps, are for a task whose data does not. Callers use the methods of `Com
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
@@ -91,9 +91,12 @@ class Task(Commands):
 
     def write(self, frames: Iterable[pd.DataFrame], path: Path, job: Job) -> None:
         """Write the output, whole or not at all. Nothing is read until ``frames`` is iterated."""
-        from profiler.tasks.output import write_predictions
+        from profiler.io import write_submission, write_table
 
-        write_predictions(frames, path, self.submission)
+        if self.submission and path.suffix.lower() not in (".tsv", ".jsonl", ".parquet", ".xlsx"):
+            write_submission(frames, path, **asdict(self.submission))
+        else:
+            write_table(frames, path)
 
     def measure(self, data: Dataset, predictions: Mapping[str, Prediction], job: Job) -> Scores:
         """Compare predictions with the labels of the same rows."""

@@ -1,0 +1,106 @@
+"""The ``profiler`` command. It imports a subcommand's module only to run it."""
+
+import signal
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+from click.shell_completion import CompletionItem
+
+from profiler import __version__
+from profiler.cli import terminal
+from profiler.errors import ProfilerError
+from profiler.tasks.registry import get_task, task_names
+
+#: Every task has these: ``profiler.cli.NAME.command_for(task)``. Alone, they are for "users".
+TASK_COMMANDS = {
+    "train": "Learn from labelled data and save a model.",
+    "predict": "Apply a model to new data.",
+    "evaluate": "Score a model on labelled data.",
+    "cv": "Cross-validate recipes side by side.",
+}
+#: The others: ``profiler.cli.NAME.command``.
+COMMANDS = {
+    "plugins": "List the installed tasks, views and learners, and any that are broken.",
+}
+SUMMARIES = TASK_COMMANDS | COMMANDS
+
+
+class Main(click.Group):
+    """Finds commands lazily, and turns a user's mistake into one message and status 2."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(dict.fromkeys([*SUMMARIES, *task_names()]))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        try:
+            return _load(cmd_name)
+        except ProfilerError:
+            if ctx.resilient_parsing:  # A broken plugin must not spill into shell completion.
+                return None
+            raise
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(SUMMARIES.items()))
+        with formatter.section(f"Tasks (profiler TASK {'|'.join(TASK_COMMANDS)})"):
+            formatter.write_text(", ".join(name for name in task_names() if name not in SUMMARIES))
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
+        names = [name for name in self.list_commands(ctx) if name.startswith(incomplete)]
+        commands = [CompletionItem(name, help=SUMMARIES.get(name)) for name in names]
+        return commands + click.Command.shell_complete(self, ctx, incomplete)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            with terminal.reporting():
+                return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click leaves quietly.
+        except (ProfilerError, OSError, MemoryError) as error:
+            terminal.tell(f"Error: {_cause(error)}")
+            ctx.exit(2)
+        except KeyboardInterrupt:
+            terminal.tell("Interrupted.")
+            ctx.exit(128 + signal.SIGINT)
+
+
+@click.group("profiler", cls=Main, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, message="profiler %(version)s")
+def cli() -> None:
+    """Learn who users are from what they search and write."""
+
+
+def main() -> None:
+    """Run the command line as a process."""
+    terminal.prepare_streams()
+    # Unwinding, where the default is to die at once, removes half-written temporary files.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    # A file may be called "x[1].csv", which click would take for a pattern on Windows.
+    cli(prog_name="profiler", windows_expand_args=False)
+
+
+def _load(name: str) -> click.Command | None:
+    if name in COMMANDS:
+        command: click.Command = import_module(f"profiler.cli.{name}").command
+        return command
+    if name in TASK_COMMANDS:
+        return _task_command(name, "users")
+    if name not in task_names():
+        return None
+    commands = [_task_command(one, name) for one in TASK_COMMANDS]
+    return click.Group(name, commands, help=get_task(name).__doc__)
+
+
+def _task_command(name: str, task: str) -> click.Command:
+    command: click.Command = import_module(f"profiler.cli.{name}").command_for(get_task(task))
+    return command
+
+
+def _cause(error: BaseException) -> str:
+    if isinstance(error, MemoryError):
+        return "out of memory"
+    if isinstance(error, OSError) and error.filename and error.strerror:
+        return f"{error.filename}: {error.strerror}"
+    return str(error)

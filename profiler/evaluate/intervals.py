@@ -1,0 +1,32 @@
+"""95% intervals, each a list of two numbers, or None where the data cannot give one."""
+
+import numpy as np
+
+from profiler.form import Array
+
+Z = 1.959964
+
+
+def share_interval(hits: int, rows: int) -> list[float]:
+    """Wilson's interval, which stays honest with few rows and near 0 or 1."""
+    centre = (hits + Z**2 / 2) / (rows + Z**2)
+    spread = Z * (hits * (rows - hits) / rows + Z**2 / 4) ** 0.5 / (rows + Z**2)
+    return [max(0.0, centre - spread), min(1.0, centre + spread)]
+
+
+def mean_interval(errors: Array) -> list[float] | None:
+    """For a mean of errors. They are positive and skewed, so it is even on the log scale."""
+    if len(errors) < 2:
+        return None
+    mean = float(errors.mean())
+    factor = float(np.exp(Z * errors.std(ddof=1) / len(errors) ** 0.5 / mean)) if mean else 1.0
+    return [mean / factor, mean * factor]
+
+
+def ratio_interval(parts: Array, wholes: Array) -> list[float] | None:
+    """For the share ``sum(parts) / sum(wholes)`` over independent rows, by the delta method."""
+    if len(parts) < 2 or not wholes.any():
+        return None
+    ratio = float(parts.sum() / wholes.sum())
+    spread = float(Z * (parts - ratio * wholes).std(ddof=1) * len(parts) ** 0.5 / wholes.sum())
+    return [max(0.0, ratio - spread), min(1.0, ratio + spread)]

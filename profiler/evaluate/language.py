@@ -1,0 +1,58 @@
+"""The two languages of a report."""
+
+from typing import Any
+
+# The names of figures and of table columns. Sentences carry their translation where they are used.
+CHINESE = {
+    "95% interval": "95% 区间",
+    "accuracy": "准确率",
+    "balanced_accuracy": "平衡准确率",
+    "baseline": "基线",
+    "calibration_error": "校准误差",
+    "class": "类别",
+    "classes": "各类别",
+    "coverage": "覆盖率",
+    "day": "日期",
+    "days": "逐日结果",
+    "figures": "各项指标",
+    "log_loss": "对数损失",
+    "macro_f1": "宏平均 F1",
+    "mae": "平均绝对误差",
+    "member": "成员模型",
+    "metric": "指标",
+    "micro_f1": "微平均 F1",
+    "mse": "均方误差",
+    "precision": "精确率",
+    "predicted": "预测数",
+    "recall": "召回率",
+    "recipe": "方案",
+    "repeats": "重复次数",
+    "rmse": "均方根误差",
+    "rows": "样本数",
+    "score": "得分",
+    "share": "占比",
+    "target": "目标",
+    "unseen": "训练时未见过的标签",
+    "users": "用户数",
+    "weight": "权重",
+}
+ENGLISH = {
+    "f1": "F1",
+    "macro_f1": "macro-F1",
+    "mae": "MAE",
+    "micro_f1": "micro-F1",
+    "mse": "MSE",
+    "rmse": "RMSE",
+    "unseen": "labels not seen in training",
+}
+
+
+def say(lang: str, english: str, chinese: str, **values: Any) -> str:
+    """One of two wordings, with ``values`` put in its ``{places}``."""
+    return (chinese if lang == "zh" else english).format(**values)
+
+
+def term(lang: str, name: str) -> str:
+    """The name of a figure or a column, for a reader. One with no translation stays in English."""
+    english = ENGLISH.get(name, name.replace("_", " "))
+    return CHINESE.get(name, english) if lang == "zh" else english

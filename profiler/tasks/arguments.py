@@ -1,0 +1,162 @@
+"""Checking a command's arguments before any work is done."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from profiler.errors import ProfilerError
+from profiler.tasks.job import Job
+from profiler.tasks.option import Command, Option
+
+if TYPE_CHECKING:
+    from profiler.io import Source
+    from profiler.model.model import Model
+    from profiler.model.recipe import Recipe
+    from profiler.tasks.commands import Commands
+
+PathLike: TypeAlias = str | Path
+Data: TypeAlias = "Source | PathLike | Sequence[PathLike]"
+
+LANGUAGES = ("en", "zh")
+_SCORING: tuple[Command, ...] = ("train", "evaluate", "cv")
+
+ENCODING = Option("encoding", "Encoding of the data, such as gb18030. Default: detected.")
+DELIMITER = Option("delimiter", "What separates the columns. Default: detected.")
+JOBS = Option("jobs", "Cores to use. Default: all.", type="integer", metavar="N")
+SEED = Option(
+    "seed",
+    "The same data and seed give the same result.",
+    commands=("train", "cv"),
+    type="integer",
+    default=0,
+    bounds=(0, 2**31 - 1),
+    metavar="N",
+)
+FOLDS = Option(
+    "folds",
+    "How many parts to hold out in turn.",
+    commands=("cv",),
+    type="integer",
+    default=5,
+    bounds=(2, None),
+    metavar="N",
+)
+REPORT = Option(
+    "report",
+    "Also write a self-contained HTML report.",
+    commands=_SCORING,
+    type="output",
+    metavar="OUT.html",
+)
+LANG = Option("lang", "Language of the report.", commands=_SCORING, default="en", choices=LANGUAGES)
+
+#: The options that every task has.
+COMMON = (ENCODING, DELIMITER, FOLDS, SEED, JOBS, REPORT, LANG)
+RESERVED = {"data", "model", "output", "recipe", "json", "help", *(one.name for one in COMMON)}
+
+
+def make_job(
+    task: Commands,
+    command: Command,
+    data: Data,
+    given: Mapping[str, Any],
+    *,
+    model: Model | PathLike | None = None,
+    output: PathLike | None = None,
+    recipes: Iterable[object] = (),
+) -> Job:
+    """Check the options and the paths, and open the model."""
+    declared = (*task.options, *COMMON)
+    values = _values(declared, command, given)
+    source = _source(task, data, values["encoding"], values["delimiter"])
+    paths = _paths(declared, values, "input")
+    if missing := [path for path in paths if not path.exists() and str(path) != "-"]:
+        raise ProfilerError(f"{missing[0]}: no such file")
+    files = [Path(one) for one in (model, *recipes) if isinstance(one, str | Path)]
+    outputs = [*([] if output is None else [Path(output)]), *_paths(declared, values, "output")]
+    check_outputs(outputs, [*source.locations, *paths, *filter(Path.is_file, files)])
+    return Job(
+        command,
+        source,
+        {option.name: values[option.name] for option in task.options},
+        model=None if model is None else _open(task, model),
+        output=None if output is None else Path(output),
+        **{name: values[name] for name in ("report", "lang", "folds", "seed", "jobs")},
+    )
+
+
+def check_outputs(outputs: Sequence[Path], inputs: Sequence[PathLike]) -> None:
+    """Refuse an output that cannot be written, that is an input, or that is named twice."""
+    from profiler.io import check_output
+
+    for position, path in enumerate(outputs):
+        check_output(path, inputs)
+        if path.resolve() in [earlier.resolve() for earlier in outputs[:position]]:
+            raise ProfilerError(f"{path} is named for two outputs; give each its own file")
+
+
+def choose_recipe(task: Commands, asked: Recipe | PathLike | None) -> Recipe:
+    """The task's recipe of that name, the recipe in that TOML file, or the default."""
+    from profiler.model.recipe import Recipe
+
+    if isinstance(asked, Recipe):
+        return asked
+    own = task.named_recipes()
+    if asked is None:
+        return next(iter(own.values()))
+    if asked in own:
+        return own[str(asked)]
+    if not Path(asked).is_file():
+        raise ProfilerError(
+            f"--recipe must be one of {', '.join(own)}, or a TOML file; got {str(asked)!r}"
+        )
+    return Recipe.from_toml(Path(asked))
+
+
+def _values(
+    declared: Sequence[Option], command: Command, given: Mapping[str, Any]
+) -> dict[str, Any]:
+    allowed = {option.name: option for option in declared if command in option.commands}
+    if unknown := [name for name in given if name not in allowed]:
+        raise ProfilerError(f"{command} has no option {unknown[0]!r}; it has {', '.join(allowed)}")
+    values = {option.name: option.value(given.get(option.name)) for option in declared}
+    for name, option in allowed.items():
+        if option.required and values[name] in (None, ()):
+            raise ProfilerError(f"{command} needs {option.flag}")
+    return values
+
+
+def _paths(declared: Sequence[Option], values: Mapping[str, Any], type: str) -> list[Path]:
+    return [
+        path
+        for option in declared
+        if option.type == type
+        for path in (values[option.name] if option.repeatable else [values[option.name]])
+        if path is not None
+    ]
+
+
+def _source(task: Commands, data: Data, encoding: str | None, delimiter: str | None) -> Source:
+    from profiler.io import Source
+
+    if not isinstance(data, Source | str | Path | list | tuple):
+        raise ProfilerError(f"data must be a path, paths or a Source; got {type(data).__name__}")
+    source = Source.of(data, encoding, delimiter)
+    if task.encodings and not source.encodings:
+        return replace(source, encodings=task.encodings)
+    return source
+
+
+def _open(task: Commands, model: Model | PathLike) -> Model:
+    from profiler.tasks.registry import load_model
+
+    opened = load_model(model) if isinstance(model, str | Path) else model
+    if opened.task != task.name:
+        raise ProfilerError(
+            f"the model is for the task {opened.task!r}, not {task.name!r}; "
+            f"use it with `profiler {opened.task} ...`"
+        )
+    return opened

@@ -1,0 +1,163 @@
+"""What every task must do, checked through its files as a user would use it."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from profiler.io import Source, read_table, write_submission
+from profiler.io.values import parse_numbers
+from profiler.model.model import Model
+from profiler.model.recipe import Recipe
+from profiler.tasks.registry import get_task, load_model
+from profiler.tasks.task import Task
+
+
+@dataclass(frozen=True, eq=False)
+class Specimen:
+    """A task, a model that it trained, and the table that it was trained on."""
+
+    task: Task
+    model: Model
+    table: pd.DataFrame
+    #: The columns that hold answers, and those that a check may spoil.
+    labels: list[str]
+    free: list[str]
+    folder: Path
+    options: dict[str, Any]
+
+    def predict(self, table: pd.DataFrame, model: Model | None = None) -> pd.DataFrame:
+        """The task's output for a file that holds ``table``."""
+        path = self.folder / "rows.csv"
+        write_submission(table, path)
+        return self.task.predict(model or self.model, path, **self.options)
+
+
+def check_task(
+    task: Task | str,
+    data: str | Path,
+    *,
+    recipe: Recipe | str | Path | None = None,
+    fixed: Collection[str] = (),
+    labels: Collection[str] | None = None,
+    **options: Any,
+) -> None:
+    """Train on ``data``, a small labelled table with a header, and run each of `CHECKS`.
+
+    ``fixed`` names the columns that the task may refuse to see blank or strange: ids, dates,
+    codes. ``labels`` names those that hold or give away the answer; by default, the targets.
+    ``options`` go to whichever of ``train`` and ``predict`` take them.
+
+    Raises:
+        AssertionError: naming every check that failed.
+    """
+    task = get_task(task) if isinstance(task, str) else task
+    takers = {option.name: option.commands for option in task.options}
+    training = {k: v for k, v in options.items() if "train" in takers.get(k, ["train"])}
+    predicting = {k: v for k, v in options.items() if "predict" in takers.get(k, [])}
+    model = task.train(data, recipe=recipe, **training)
+    source = Source(data, options.get("encoding"), options.get("delimiter"), task.encodings)
+    table = read_table(source).frame
+    if strangers := [name for name in (*fixed, *(labels or ())) if name not in table]:
+        raise AssertionError(f"{data} has no column {strangers[0]!r}")
+    answers = {name.lower() for name in labels or [target.name for target in model.targets]}
+    label_columns = [name for name in table if name.lower() in answers]
+    free = [name for name in table if name not in (*label_columns, *fixed)]
+    failures = []
+    with TemporaryDirectory(prefix="profiler-") as folder:
+        specimen = Specimen(task, model, table, label_columns, free, Path(folder), predicting)
+        for check in CHECKS:
+            try:
+                check(specimen)
+            except Exception as error:
+                failures.append(f"{check.__name__}: {type(error).__name__}: {error}")
+    if failures:
+        raise AssertionError("\n".join([f"the task {task.name!r} fails these checks:", *failures]))
+
+
+def check_round_trip(specimen: Specimen) -> None:
+    """A model that was saved and loaded predicts exactly what it did before."""
+    path = specimen.folder / "saved.model"
+    specimen.model.save(path)
+    after = specimen.predict(specimen.table, load_model(path))
+    pd.testing.assert_frame_equal(after, specimen.predict(specimen.table), check_exact=True)
+
+
+def check_row_order(specimen: Specimen) -> None:
+    """The order of the rows changes no prediction."""
+    outputs = [specimen.predict(table) for table in (specimen.table, specimen.table[::-1])]
+    # A column that only numbers the output's rows says nothing of which row is which.
+    forwards, backwards = (one.drop(columns=_counters(*outputs)) for one in outputs)
+    targets = tuple(target.name for target in specimen.model.targets)
+    keys = [name for name in forwards if not str(name).startswith(targets)]
+    if keys and not forwards.duplicated(keys).any():
+        _require_same(forwards.sort_values(keys), backwards.sort_values(keys))
+    else:
+        _require_same(forwards, backwards[::-1])
+
+
+def check_unseen_categories(specimen: Specimen) -> None:
+    """Words that were not in the training data are no error."""
+    table = specimen.table.copy()
+    for name in specimen.free:
+        filled = table[name][table[name] != ""]
+        if np.isnan(parse_numbers(filled)).sum() > len(filled) / 2:
+            table.loc[::3, name] = "unheard-of"
+    _require_answers(specimen, table)
+
+
+def check_missing_values(specimen: Specimen) -> None:
+    """Blank cells are no error, nor is a column that is all blank."""
+    table = specimen.table.copy()
+    for position, name in enumerate(specimen.free):
+        table.loc[position % 3 :: 3, name] = ""
+    _require_answers(specimen, table)
+    if len(specimen.free) > 1:
+        for name in specimen.free:
+            _require_answers(specimen, specimen.table.assign(**{name: ""}))
+
+
+def check_label_unused(specimen: Specimen) -> None:
+    """Predictions are the same with the labels shuffled, and with no label column."""
+    table, labels = specimen.table, specimen.labels
+    expected = specimen.predict(table)
+    order = np.random.default_rng(0).permutation(len(table))
+    shuffled = table.assign(**{name: table[name].to_numpy()[order] for name in labels})
+    for changed in (shuffled, table.drop(columns=labels)):
+        _require_same(specimen.predict(changed), expected)
+
+
+CHECKS: Sequence[Callable[[Specimen], None]] = (
+    check_round_trip,
+    check_row_order,
+    check_unseen_categories,
+    check_missing_values,
+    check_label_unused,
+)
+
+
+def _require_same(one: pd.DataFrame, other: pd.DataFrame) -> None:
+    # The tolerance is for sums taken in another order, and a last rounded digit that then flips.
+    one, other = one.reset_index(drop=True), other.reset_index(drop=True)
+    pd.testing.assert_frame_equal(one, other, rtol=1e-4, atol=2e-4)
+
+
+def _require_answers(specimen: Specimen, table: pd.DataFrame) -> None:
+    """A task may withhold a class, but a number must be a number, and no row may be dropped."""
+    output = specimen.predict(table)
+    for target in specimen.model.targets:
+        if target.name not in output:
+            continue
+        if len(output) != (rows := len(specimen.predict(specimen.table))):
+            raise AssertionError(f"{len(output)} rows came out in place of {rows}")
+        if target.type == "number" and not np.isfinite(output[target.name].astype(float)).all():
+            raise AssertionError(f"a prediction of {target.name} is not a number")
+
+
+def _counters(one: pd.DataFrame, other: pd.DataFrame) -> list[str]:
+    counts = [[str(number + start) for number in range(len(one))] for start in (0, 1)]
+    return [n for n in one if one[n].equals(other[n]) and list(map(str, one[n])) in counts]
