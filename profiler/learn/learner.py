@@ -67,3 +67,12 @@ def sample(features: Any, lesson: Lesson, max_rows: int | None) -> tuple[Any, Le
         kept = np.union1d(kept, np.unique(lesson.y, return_index=True)[1])
     cut = replace(lesson, rows=lesson.rows[kept], y=lesson.y[kept], weights=lesson.weights[kept])
     return take(features, kept), cut
+
+
+def validation_split(lesson: Lesson, share: float) -> tuple[Array, Array]:
+    """Positions to train on, and to stop early by: ``share`` of each class, rounded down."""
+    strata = lesson.y if lesson.classes else np.zeros(len(lesson.y))
+    rng = np.random.default_rng(lesson.seed)
+    groups = [rng.permutation(np.flatnonzero(strata == one)) for one in np.unique(strata)]
+    held = np.sort(np.concatenate([one[: int(len(one) * share)] for one in groups]))
+    return np.setdiff1d(np.arange(len(strata)), held), held

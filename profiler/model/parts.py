@@ -18,6 +18,12 @@ BUILT_IN = {
         "lsa": "profiler.text.lsa:LatentTopics",
         "style": "profiler.text.style:Style",
         "columns": "profiler.tabular.columns:Columns",
+        "types": "profiler.tabular.columns:ColumnTypes",
+        "impute": "profiler.tabular.impute:ForestImputer",
+        "target-means": "profiler.tabular.means:TargetMeans",
+        "bins": "profiler.tabular.derived:Bins",
+        "dates": "profiler.tabular.derived:Dates",
+        "crosses": "profiler.tabular.derived:Crosses",
     },
     LEARNERS: {
         "linear": "profiler.learn.linear:LinearLearner",

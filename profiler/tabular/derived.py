@@ -1,0 +1,92 @@
+"""Columns made from other columns: bins, parts of dates, and crosses."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from profiler.errors import ProfilerError, require_choice
+from profiler.form import Array
+from profiler.tabular.cells import as_numbers, select, type_of
+from profiler.tabular.forms import DATE_PARTS, Binned, Crossed, DateParts
+from profiler.view import View
+
+MOST_BINS = 1_000
+
+
+class Bins(View):
+    """Adds the category ``<column>_bin`` for each of ``columns`` (default: the numbers).
+
+    Bins are cut at ``edges``, or every ``width``, or else into ``count`` with as many rows each.
+    A bin holds its lower edge, and the two at the ends are open.
+    """
+
+    def __init__(
+        self,
+        columns: Sequence[str] | None = None,
+        edges: Sequence[float] | None = None,
+        width: float | None = None,
+        count: int = 5,
+    ) -> None:
+        self.columns = columns
+        self.edges = edges
+        self.width = width
+        self.count = count
+
+    def learn(self, X: Any, y: Any) -> Binned:
+        if self.edges is not None and self.width is not None:
+            raise ProfilerError("give bins either edges or a width, not both")
+        if not 2 <= self.count <= MOST_BINS:
+            raise ProfilerError(f"count must be from 2 to {MOST_BINS:,}; got {self.count!r}")
+        chosen = _chosen(X, self.columns, "number")
+        cuts = {name: self._cuts(as_numbers(cells).dropna()) for name, cells in chosen.items()}
+        return Binned({name: sorted({float(f"{e:.12g}") for e in cuts[name]}) for name in cuts})
+
+    def _cuts(self, numbers: pd.Series) -> Array:
+        if self.edges is not None or numbers.empty:
+            return np.array(self.edges or (), float)
+        if self.width is None:
+            return np.asarray(np.quantile(numbers, np.arange(1, self.count) / self.count))
+        if self.width <= (numbers.max() - numbers.min()) / MOST_BINS:
+            raise ProfilerError(
+                f"width {self.width!r} must cut {numbers.name} into at most {MOST_BINS:,} bins"
+            )
+        first, last = numbers.min() // self.width + 1, numbers.max() // self.width
+        return np.asarray(np.arange(first, last + 1) * self.width)
+
+
+class Dates(View):
+    """Adds ``<column>_<part>`` for each of ``columns`` (default: the dates).
+
+    ``weekday`` is a category. ``year``, ``month``, ``day``, ``hour`` and ``days``, the count since
+    1970, are numbers.
+    """
+
+    def __init__(
+        self,
+        columns: Sequence[str] | None = None,
+        parts: Sequence[str] = ("year", "month", "weekday"),
+    ) -> None:
+        self.columns = columns
+        self.parts = parts
+
+    def learn(self, X: Any, y: Any) -> DateParts:
+        for part in self.parts:
+            require_choice("a part of a date", part, DATE_PARTS)
+        return DateParts(list(_chosen(X, self.columns, "date")), list(self.parts))
+
+
+class Crosses(View):
+    """Adds a category a group of ``columns``: ``[["sex", "class"]]`` gives ``sex_x_class``."""
+
+    def __init__(self, columns: Sequence[Sequence[str]] = ()) -> None:
+        self.columns = columns
+
+    def learn(self, X: Any, y: Any) -> Crossed:
+        return Crossed([list(select(X, group)) for group in self.columns])
+
+
+def _chosen(X: Any, columns: Sequence[str] | None, kind: str) -> pd.DataFrame:
+    rows = select(X, columns)
+    return rows[[name for name in rows if columns is not None or type_of(rows[name]) == kind]]

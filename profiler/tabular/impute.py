@@ -1,0 +1,62 @@
+"""Filling missing numbers from the rest of the row."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.ensemble import RandomForestRegressor
+
+from profiler.form import Encoder
+from profiler.learn.forest import export_forest
+from profiler.tabular.cells import as_numbers, select, type_of
+from profiler.tabular.columns import Columns
+from profiler.tabular.forms import Imputed
+from profiler.view import View
+
+# Each tree sees at most this many rows, which keeps the model file small.
+TREE_ROWS = 2_000
+
+
+class ForestImputer(View):
+    """Fills the gaps in each of ``columns`` with a random forest on ``predictors``.
+
+    By default it fills every number column that has a gap in training, from all the others. A
+    column with no value, or no predictor, to learn from stays as it is.
+    """
+
+    def __init__(
+        self,
+        columns: Sequence[str] | None = None,
+        predictors: Sequence[str] | None = None,
+        trees: int = 50,
+        min_samples_leaf: int = 3,
+        random_state: int = 0,
+    ) -> None:
+        self.columns = columns
+        self.predictors = predictors
+        self.trees = trees
+        self.min_samples_leaf = min_samples_leaf
+        self.random_state = random_state
+
+    def learn(self, X: Any, y: Any) -> Imputed:
+        encoders: dict[str, Encoder] = {}
+        forests = {}
+        for name, cells in select(X, self.columns).items():
+            if self.columns is None and not (
+                type_of(cells) == "number" and as_numbers(cells).hasnans
+            ):
+                continue
+            numbers = as_numbers(cells).to_numpy()
+            others = [other for other in select(X, self.predictors) if other != name]
+            encoder = Columns(others, min_rows=self.min_samples_leaf, scale=False).learn(X, None)
+            known = ~np.isnan(numbers)
+            if (clues := encoder.transform(X)[known]).size:
+                forest = RandomForestRegressor(
+                    self.trees,
+                    min_samples_leaf=self.min_samples_leaf,
+                    max_samples=TREE_ROWS if len(clues) > TREE_ROWS else None,
+                    random_state=self.random_state,
+                )
+                encoders[name] = encoder
+                forests[name] = export_forest(forest.fit(clues, numbers[known]))
+        return Imputed(encoders, forests)

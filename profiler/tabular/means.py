@@ -1,0 +1,89 @@
+"""Target encoding: a category stands for the mean label of its rows."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.preprocessing import TargetEncoder
+
+from profiler.errors import ProfilerError
+from profiler.tabular.cells import as_categories, select, type_of
+from profiler.tabular.forms import Chain, Lookup
+from profiler.view import View
+
+#: Labels that are words, or whole numbers from 0 to below this, get a mean for each class.
+MOST_CLASSES = 20
+
+
+class TargetMeans(View):
+    """Adds ``<column>_mean_<target>`` for each of ``columns`` (default: the categories).
+
+    Means of few rows are shrunk towards the overall mean, which is also what an unseen category
+    gets. In ``fit_transform`` a row's mean comes from the other ``folds``, so never from its own
+    label. Rows whose label is missing are not learned from.
+    """
+
+    uses_labels = True
+
+    def __init__(
+        self, columns: Sequence[str] | None = None, folds: int = 5, random_state: int = 0
+    ) -> None:
+        self.columns = columns
+        self.folds = folds
+        self.random_state = random_state
+
+    def learn(self, X: Any, y: Any) -> Chain:
+        return _means(self._categories(X), _as_amounts(y, len(X)))
+
+    def fit_transform(self, X: Any, y: Any = None) -> pd.DataFrame:
+        if self.folds < 2:
+            raise ProfilerError(f"folds must be at least 2; got {self.folds!r}")
+        self.fit(X, y)
+        categories, amounts = self._categories(X), _as_amounts(y, len(X))
+        # Not stratified: a row's label would then choose the rows that its mean comes from.
+        fold = np.random.default_rng(self.random_state).permutation(len(X)) % self.folds
+        parts = [
+            _means(categories[fold != one], amounts[fold != one]).transform(X[fold == one])
+            for one in np.unique(fold)
+        ]
+        return pd.concat(parts).iloc[np.argsort(np.argsort(fold, kind="stable"))]
+
+    def _categories(self, X: Any) -> pd.DataFrame:
+        chosen = {
+            name: as_categories(cells).to_numpy(object)
+            for name, cells in select(X, self.columns).items()
+            if self.columns is not None or type_of(cells) == "category"
+        }
+        return pd.DataFrame(chosen, index=range(len(X)))
+
+
+def _as_amounts(y: Any, rows: int) -> pd.DataFrame:
+    """Labels as columns that can be averaged, NaN where unknown."""
+    if y is None or len(y) != rows:
+        raise ProfilerError("target means need a label, or a missing one, for each row")
+    amounts = {}
+    for name, labels in pd.DataFrame(y).reset_index(drop=True).items():
+        numeric, distinct = labels.dtype.kind in "biuf", labels.dropna().drop_duplicates()
+        if numeric and (len(distinct) <= 2 or not distinct.isin(range(MOST_CLASSES)).all()):
+            amounts[str(name)] = labels.astype(float)
+            continue
+        for label in sorted(distinct, key=str):
+            shown = int(label) if numeric else label
+            amounts[f"{name}={shown}"] = (labels == label).astype(float).where(labels.notna())
+    return pd.DataFrame(amounts, index=range(rows))
+
+
+def _means(categories: pd.DataFrame, amounts: pd.DataFrame) -> Chain:
+    return Chain([_lookup(categories[one], amounts[to]) for one in categories for to in amounts])
+
+
+def _lookup(cells: pd.Series, amounts: pd.Series) -> Lookup:
+    names, known = [f"{cells.name}_mean_{amounts.name}"], amounts.notna()
+    if not known.any():
+        return Lookup(str(cells.name), [], names, np.zeros((1, 1)))
+    # The library's automatic smoothing does not shrink a category whose rows all agree.
+    encoder = TargetEncoder(target_type="continuous", smooth=5.0)
+    encoder.fit(cells[known].to_numpy(object)[:, None], amounts[known])
+    table = np.r_[encoder.encodings_[0], encoder.target_mean_][:, None]
+    return Lookup(str(cells.name), encoder.categories_[0].tolist(), names, table)
