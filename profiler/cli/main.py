@@ -22,6 +22,8 @@ TASK_COMMANDS = {
 }
 #: The others: ``profiler.cli.NAME.command``.
 COMMANDS = {
+    "tokenize": "Show how text is normalised and cut into words.",
+    "similar": "Show the words nearest to a word in a model's vectors.",
     "plugins": "List the installed tasks, views and learners, and any that are broken.",
 }
 SUMMARIES = TASK_COMMANDS | COMMANDS

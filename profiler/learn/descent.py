@@ -13,14 +13,22 @@ from profiler.learn.lanes import LANES, add_scaled, load, store, times
 
 
 @compiled
-def accumulate(indptr: Array, indices: Array, data: Array, by_row: Array, totals: Array) -> None:
-    """``totals += matrix.T @ by_row``."""
+def count_rows(indptr: Array, indices: Array, by_row: Array, totals: Array) -> None:
+    """For each column, add up ``by_row`` over the rows that have it."""
     for row in range(len(by_row)):
         if by_row[row].any():
             amount = load(by_row, row)
-            for entry in range(indptr[row], indptr[row + 1]):
-                column = indices[entry]
-                store(totals, column, add_scaled(load(totals, column), amount, data[entry]))
+            for column in indices[indptr[row] : indptr[row + 1]]:
+                store(totals, column, add_scaled(load(totals, column), amount, np.float32(1)))
+
+
+@compiled
+def column_squares(indices: Array, data: Array, columns: int) -> Array:
+    """The sum of squares of each column."""
+    squares = np.zeros(columns, np.float32)
+    for entry, column in enumerate(indices):
+        squares[column] += data[entry] ** 2
+    return squares
 
 
 @compiled

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from profiler.errors import require_choice
 from profiler.form import Array
 from profiler.learn import lanes
-from profiler.learn.descent import accumulate, descend
+from profiler.learn.descent import column_squares, count_rows, descend
 from profiler.learn.forms import Linear
 from profiler.learn.learner import Learner, Lesson
 from profiler.threads import in_order
@@ -72,13 +72,18 @@ class SparseLearner(Learner):
         matrix = csr_array(features, dtype=np.float32)
         problems = [Problem(lesson, column) for lesson in lessons for column in range(lesson.width)]
         blocks = [problems[at : at + lanes.LANES] for at in range(0, len(problems), lanes.LANES)]
-        solved = in_order(lambda block: self._solve(matrix, block), blocks, jobs)
+        squares = (
+            column_squares(matrix.indices, matrix.data, matrix.shape[1]) if self.ratios else None
+        )
+        solved = in_order(lambda block: self._solve(matrix, block, squares), blocks, jobs)
         columns = (column for block in solved for column in block)
         for lesson in lessons:
             weights, bias = zip(*islice(columns, lesson.width), strict=True)
             yield Linear(np.stack(weights, axis=1), np.array(bias))
 
-    def _solve(self, matrix: csr_array, problems: Sequence[Problem]) -> list[tuple[Array, float]]:
+    def _solve(
+        self, matrix: csr_array, problems: Sequence[Problem], squares: Array | None
+    ) -> list[tuple[Array, float]]:
         parts = matrix.indptr.astype(np.int64), matrix.indices, matrix.data
         y, cost, dual = (lanes.zeros(matrix.shape[0]) for _ in range(3))
         hinge = np.zeros(lanes.LANES, bool)
@@ -86,7 +91,7 @@ class SparseLearner(Learner):
             y[problem.lesson.rows, lane] = problem.y
             cost[problem.lesson.rows, lane] = problem.lesson.weights
             hinge[lane] = self.loss == "hinge" and problem.lesson.classes > 0
-        scales = self._scales(parts, matrix.shape[1], y, cost) if self.ratios else None
+        scales = None if squares is None else self._scales(matrix, y, cost, squares)
         cost *= self.C
         weights, bias = lanes.zeros(matrix.shape[1]), np.zeros(lanes.LANES)
         rows, random = (
@@ -102,15 +107,17 @@ class SparseLearner(Learner):
                 break
         return [(weights[:, lane], bias[lane] + one.centre) for lane, one in enumerate(problems)]
 
-    def _scales(
-        self, parts: tuple[Array, Array, Array], columns: int, y: Array, cost: Array
-    ) -> Array:
+    def _scales(self, matrix: csr_array, y: Array, weights: Array, squares: Array) -> Array:
+        """Squared log-count ratios, scaled so that the mean row keeps its length."""
         logs = []
         for side in (y > 0, y < 0):
-            totals = lanes.zeros(columns)
-            accumulate(*parts, cost * side, totals)
+            totals = lanes.zeros(matrix.shape[1])
+            count_rows(matrix.indptr.astype(np.int64), matrix.indices, weights * side, totals)
             totals += self.smoothing
             totals /= totals.sum(axis=0)
             logs.append(np.log(totals, out=totals))
-        logs[0] -= logs[1]
-        return np.square(logs[0], out=logs[0])
+        scales = logs[0]
+        scales -= logs[1]
+        np.square(scales, out=scales)
+        scales *= squares.sum() / np.maximum(squares @ scales, 1e-12)
+        return scales

@@ -47,7 +47,7 @@ class Segmenter(Encoder, kind="text.segmenter"):
 
     def cut(self, texts: str) -> str:
         """Tokenise one user's tab-separated texts."""
-        texts = self._clean(texts)
+        texts = self.spelling(texts)
         if self.engine == "jieba":
             # Its tags depend on the words around, so it segments and tags in one go.
             pairs = _engine(self).cut(texts)
@@ -75,19 +75,20 @@ class Segmenter(Encoder, kind="text.segmenter"):
             return False
         return not self.pos or (tag or self.tag(word)).startswith(tuple(self.pos))
 
-    def _clean(self, texts: str) -> str:
+    def spelling(self, texts: str) -> str:
+        """The text as it is spelt before it is cut."""
         return normalise(texts) if self.normalise else without_controls(texts)
 
     @cached_property
     def _stop_words(self) -> frozenset[str]:
-        return frozenset(self._clean(word).strip() for word in self.stop_words)
+        return frozenset(self.spelling(word).strip() for word in self.stop_words)
 
     @cached_property
     def dictionary(self) -> Dictionary:
         """The user's words, spelt as the text will be. One without a tag is a noun."""
         entries = filter(None, (_ENTRY.fullmatch(line.strip()) for line in self.user_words))
         return frozenset(
-            (self._clean(word), int(frequency) if frequency else None, tag or "n")
+            (self.spelling(word), int(frequency) if frequency else None, tag or "n")
             for word, frequency, tag in (entry.groups() for entry in entries)
         )
 

@@ -49,7 +49,7 @@ class Tokenizer(View):
         self.n_jobs = n_jobs
 
     def learn(self, X: Any, y: Any) -> Segmenter:
-        pos = self.pos.replace(",", " ").split() if isinstance(self.pos, str) else list(self.pos)
+        pos = tag_list(self.pos)
         words = word_list(self.user_words), word_list(self.stop_words)
         return Segmenter(self.column, self.engine, self.normalise, pos, self.min_length, *words)
 
@@ -69,3 +69,9 @@ class Tokenizer(View):
 def word_list(words: Words) -> list[str]:
     """The lines of a file, or the list itself."""
     return list(read_lines(words) if isinstance(words, str | PathLike) else words)
+
+
+def tag_list(pos: Iterable[str]) -> list[str]:
+    """Starts of tags, from a list or from ``"n,v,j"``. None of them, or ``"all"``, is no filter."""
+    tags = pos.replace(",", " ").split() if isinstance(pos, str) else list(pos)
+    return [] if tags == ["all"] else tags

@@ -15,6 +15,7 @@ from profiler import limits
 from profiler.form import Array
 from profiler.text.forms import VectorTable, tokens_of
 from profiler.text.pretrained import read_vectors
+from profiler.text.tokenizer import tag_list
 from profiler.text.tokens import GAP, Tokens, batches
 from profiler.view import View
 
@@ -81,7 +82,7 @@ class WordVectors(View):
         writers: Counter[str] = Counter()
         for user in tokens.joined:
             writers.update(set(user.split(GAP)))
-        fewest, pos = max(self.min_users, limits.READABLE_TERM_USERS), tuple(self.pos)
+        fewest, pos = max(self.min_users, limits.READABLE_TERM_USERS), tuple(tag_list(self.pos))
         # Mapping a word to one shared string keeps the sentences small.
         kept = {
             word: word

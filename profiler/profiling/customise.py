@@ -1,0 +1,66 @@
+"""Applying the everyday options to a recipe, so that they need no TOML file."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from os import PathLike
+from typing import Any
+
+from profiler import limits
+from profiler.errors import ProfilerError
+from profiler.model.recipe import Recipe
+from profiler.text.tokenizer import Words, tag_list, word_list
+
+SIDE_VIEW = "side"
+
+
+def customised(
+    recipe: Recipe,
+    *,
+    resample: str | None = None,
+    optimize: str | None = None,
+    user_dict: Words | None = None,
+    stop_words: Words | None = None,
+    pos: str | Sequence[str] | None = None,
+    vectors: str | PathLike[str] | None = None,
+    features: Sequence[str] = (),
+) -> Recipe:
+    """``recipe`` with each option that is given."""
+    recipe = replace(
+        recipe, resample=resample or recipe.resample, optimize=optimize or recipe.optimize
+    )
+    if user_dict is not None:
+        recipe = _set(recipe, "tokens", "user_words", word_list(user_dict))
+    if stop_words is not None:
+        recipe = _set(recipe, "tokens", "stop_words", word_list(stop_words))
+    if pos is not None:
+        # The filter is changed where the recipe has it: in `classic` that is the tokeniser.
+        filtered = [view["kind"] for view in recipe.views.values() if "pos" in view]
+        recipe = _set(recipe, next(iter(filtered), "vectors"), "pos", tag_list(pos))
+    if vectors is not None:
+        recipe = _set(recipe, "vectors", "pretrained", str(vectors))
+    return _with_side_columns(recipe, list(features)) if features else recipe
+
+
+def _set(recipe: Recipe, kind: str, option: str, value: Any) -> Recipe:
+    changed = {
+        name: {**view, option: value} for name, view in recipe.views.items() if view["kind"] == kind
+    }
+    if not changed:
+        raise ProfilerError(f"recipe {recipe.name!r} has no view of kind {kind!r} to take {option}")
+    return replace(recipe, views={**recipe.views, **changed})
+
+
+def _with_side_columns(recipe: Recipe, columns: list[str]) -> Recipe:
+    """Fill the view named ``side``. A recipe without one also gets two members that read it."""
+    view = {"kind": "columns", **recipe.views.get(SIDE_VIEW, {}), "columns": columns}
+    view["min_rows"] = max(view.get("min_rows", 0), limits.READABLE_TERM_USERS)
+    forest = {"trees": 50, "max_depth": 12, "min_samples_leaf": 10, "max_rows": 20_000}
+    members = {
+        "side-linear": {"kind": "linear", "views": [SIDE_VIEW]},
+        "side-forest": {"kind": "forest", "views": [SIDE_VIEW], **forest},
+    }
+    return replace(
+        recipe,
+        views={**recipe.views, SIDE_VIEW: view},
+        members={**recipe.members, **({} if SIDE_VIEW in recipe.views else members)},
+    )

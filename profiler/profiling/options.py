@@ -1,0 +1,129 @@
+"""The options of the user-profiling commands, each declared once."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, cast
+
+from profiler.model.recipe import GOALS, RESAMPLING
+from profiler.tasks.option import Command, Option
+
+if TYPE_CHECKING:
+    from profiler.io.reading import Options
+
+_TRAINING: tuple[Command, ...] = ("train", "cv")
+_LABELLED: tuple[Command, ...] = ("train", "evaluate", "cv")
+
+#: Which users and texts to read.
+USERS = (
+    Option("id_column", "The column of user ids, by name or position from 1.", metavar="COLUMN"),
+    Option(
+        "text_column",
+        "A column of text, by name or position from 1.",
+        repeatable=True,
+        metavar="COLUMN",
+    ),
+    Option("time_column", "The column that --since and --until look at.", metavar="COLUMN"),
+    Option("since", "Leave out rows before this date or time.", metavar="TIME"),
+    Option("until", "Leave out rows after this date or time.", metavar="TIME"),
+    Option("exclude", "Ids of users to leave out, such as those who opted out.", type="input"),
+    Option(
+        "unknown", "A label that means not known, such as -1.", repeatable=True, metavar="VALUE"
+    ),
+)
+#: Which labels to read.
+LABELS = (
+    Option(
+        "labels",
+        "A table of ids and labels, where the data has none.",
+        commands=_LABELLED,
+        type="input",
+    ),
+    Option(
+        "target",
+        "A column of classes. Default: each that has 2 to 50 values and one value a user.",
+        commands=_LABELLED,
+        repeatable=True,
+        metavar="NAME",
+    ),
+    Option(
+        "multi_label",
+        "A column with several tags a user.",
+        commands=_TRAINING,
+        repeatable=True,
+        metavar="COLUMN",
+    ),
+    Option(
+        "numeric",
+        "A column of numbers to predict.",
+        commands=_TRAINING,
+        repeatable=True,
+        metavar="COLUMN",
+    ),
+    Option(
+        "feature",
+        "A side column to learn from, such as a city.",
+        commands=_TRAINING,
+        repeatable=True,
+        metavar="COLUMN",
+    ),
+)
+#: How to tokenise.
+TOKENS = (
+    Option(
+        "user_dict",
+        "Words to keep whole, a line each: WORD [FREQUENCY] [TAG].",
+        commands=_TRAINING,
+        type="input",
+    ),
+    Option("stop_words", "Words to leave out, a line each.", commands=_TRAINING, type="input"),
+    Option(
+        "pos",
+        "Parts of speech for the word vectors, as the starts of jieba's tags (n,v,j), or all.",
+        commands=_TRAINING,
+        metavar="TAGS",
+    ),
+)
+#: How to learn.
+LEARNING = (
+    Option(
+        "unlabelled", "More users, without labels, to learn from.", commands=_TRAINING, type="input"
+    ),
+    Option("vectors", "Pretrained vectors in word2vec's format.", commands=_TRAINING, type="input"),
+    Option(
+        "resample",
+        "Even out the classes in each training fold. It implies --optimize macro-f1.",
+        commands=_TRAINING,
+        choices=RESAMPLING,
+    ),
+    Option(
+        "optimize",
+        "What to pick resampling and decision thresholds for. Default: accuracy.",
+        commands=_TRAINING,
+        choices=GOALS,
+    ),
+)
+#: What to write.
+OUTPUT = (
+    Option(
+        "format",
+        "sogou writes a submission: ID age gender education.",
+        commands=("predict",),
+        choices=("table", "sogou"),
+        default="table",
+    ),
+    Option(
+        "probabilities",
+        "Add a column for each class's probability.",
+        commands=("predict",),
+        type="flag",
+    ),
+)
+
+_PLURALS = {"text_column": "text_columns", "target": "targets", "feature": "features"}
+
+
+def reading_options(given: Mapping[str, Any], labelled: bool) -> "Options":
+    """Those of a command's options that `read_users` takes, under its names for them."""
+    names = [option.name for option in (*USERS, *(LABELS if labelled else ()))]
+    return cast(
+        "Options", {_PLURALS.get(name, name): given[name] for name in names if name in given}
+    )

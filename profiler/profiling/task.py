@@ -1,0 +1,78 @@
+"""User profiling as a `Task`: ``profiler train``, ``predict``, ``evaluate`` and ``cv``."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from profiler.profiling import options
+from profiler.tasks.job import Dataset, Job
+from profiler.tasks.task import Task
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from profiler.learn.targets import Prediction
+    from profiler.model.engine import Fit
+    from profiler.model.model import Model
+    from profiler.model.recipe import Recipe
+
+_RECIPES = Path(__file__).with_name("recipes")
+
+
+class UserProfiling(Task):
+    """Learn users' age, gender or any tag from what they search and write."""
+
+    name = "users"
+    api_version = 1
+    recipes = (_RECIPES / "auto.toml", _RECIPES / "classic.toml")
+    options = (*options.LABELS, *options.USERS, *options.TOKENS, *options.LEARNING, *options.OUTPUT)
+
+    def read(self, job: Job) -> Dataset:
+        from profiler.profiling.reading import read_labelled
+
+        return read_labelled(job)
+
+    def read_batches(self, job: Job) -> Iterator[Dataset]:
+        from profiler.profiling.reading import read_batches
+
+        return read_batches(job)
+
+    def fit(self, data: Dataset, recipe: Recipe, job: Job) -> Fit:
+        from profiler.profiling.customise import customised
+        from profiler.profiling.training import train
+
+        names = ("resample", "optimize", "user_dict", "stop_words", "pos", "vectors")
+        given = {name: job.options[name] for name in names}
+        recipe = customised(recipe, features=job.options["feature"], **given)
+        return train(data, recipe, job.seed, job.jobs)
+
+    def score(self, model: Model, data: Dataset, job: Job) -> Mapping[str, Prediction]:
+        from profiler.profiling.scoring import score
+
+        # In predict, each batch already has a thread of its own.
+        return score(model, data.inputs, 1 if job.command == "predict" else job.jobs)
+
+    def tabulate(
+        self, data: Dataset, predictions: Mapping[str, Prediction], job: Job
+    ) -> pd.DataFrame:
+        import pandas as pd
+
+        from profiler.profiling.tagging import tag_columns
+
+        return pd.DataFrame(
+            {"user_id": data.ids, **tag_columns(predictions, job.options["probabilities"])}
+        )
+
+    def write(self, frames: Iterable[pd.DataFrame], path: Path, job: Job) -> None:
+        from profiler.io import write_submission
+        from profiler.profiling.tagging import submission_targets
+
+        if job.options["format"] != "sogou":
+            return super().write(frames, path, job)
+        assert job.model is not None
+        columns = ["user_id", *submission_targets(job.model)]
+        return write_submission(
+            (frame[columns] for frame in frames), path, delimiter=" ", header=False
+        )

@@ -1,0 +1,37 @@
+"""Choosing the tokeniser that ``profiler tokenize`` shows."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from profiler.errors import ProfilerError
+from profiler.model import parts
+from profiler.profiling.similar import segmenter_of
+from profiler.profiling.task import UserProfiling
+from profiler.tasks.arguments import choose_recipe
+from profiler.tasks.registry import load_model
+from profiler.text.segmenter import Segmenter
+from profiler.text.tokenizer import Tokenizer, tag_list, word_list
+
+
+def choose_segmenter(
+    model: Path | None,
+    recipe: str | None,
+    user_dict: Path | None,
+    stop_words: Path | None,
+    pos: str | None,
+) -> Segmenter:
+    """That of the model or the recipe, with the options that are given."""
+    if model and recipe:
+        raise ProfilerError("give --model or --recipe, not both")
+    if model:
+        segmenter = segmenter_of(load_model(model))
+    else:
+        views = choose_recipe(UserProfiling(), recipe).views.values()
+        settings = next((view for view in views if view["kind"] == "tokens"), {})
+        segmenter = parts.build(Tokenizer, "tokens", settings).learn([], None)
+    return replace(
+        segmenter,
+        user_words=word_list(user_dict) if user_dict else segmenter.user_words,
+        stop_words=word_list(stop_words) if stop_words else segmenter.stop_words,
+        pos=segmenter.pos if pos is None else tag_list(pos),
+    )
