@@ -10,6 +10,7 @@ from typing import Any
 from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from rich.cells import cell_len, set_cell_size
 
 BLUE, ORANGE, GREY = "#2563a8", "#d9730d", "#8a929c"
 LONGEST_LABEL = 22
@@ -32,10 +33,10 @@ _STYLE: dict[str, Any] = {
 
 
 @contextmanager
-def canvas(title: str, x: str = "", y: str = "", height: float = 3.3) -> Iterator[Axes]:
+def canvas(title: str, x: str = "", y: str = "", height: float = 3.1) -> Iterator[Axes]:
     """Axes to draw on, in a figure that pyplot does not hold and that needs no display."""
     with style.context(["default", _STYLE]):
-        axes = Figure((4.6, height), layout="constrained").subplots()
+        axes = Figure((4.2, height), layout="constrained").subplots()
         axes.set(title=title, xlabel=x, ylabel=y)
         yield axes
 
@@ -49,8 +50,7 @@ def figure_of(axes: Axes) -> Figure:
 def label(value: Any) -> str:
     """A user's value, made short enough for an axis."""
     text = "".join(letter if letter.isprintable() else " " for letter in str(value))
-    longest = LONGEST_LABEL if text.isascii() else LONGEST_LABEL // 2
-    return text if len(text) <= longest else text[: longest - 1] + "…"
+    return text if cell_len(text) <= LONGEST_LABEL else set_cell_size(text, LONGEST_LABEL - 1) + "…"
 
 
 def to_svg(figure: Figure) -> str:

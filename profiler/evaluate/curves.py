@@ -12,16 +12,12 @@ LITTLE = 0.25
 WORTHWHILE = 0.03
 
 
-def curve_point(rows: int, training: Mapping[str, Any], held: Mapping[str, Any]) -> dict[str, Any]:
-    """One point of a curve, from a model's figures on its training rows and on held-out rows."""
-    metric = held["metric"]
-    return {"rows": rows, "training": training[metric], "held_out": held[metric]}
-
-
 def read_curve(
     points: Sequence[Mapping[str, Any]], metric: str, baseline: float | None = None
 ) -> dict[str, Any]:
     """Read a curve of two or more points, each with about twice the rows of the last.
+
+    A point has ``rows``, and the ``metric`` on those (``training``) and on others (``held_out``).
 
     ``fit`` is ``"overfit"``, ``"underfit"`` or ``"good"``. ``more_labels_help`` is whether the
     held-out error was still falling.

@@ -28,7 +28,7 @@ def confusion(labels: Sequence[Any], counts: Any, *, lang: str = "en") -> Figure
     if len(kept) < len(labels):
         title += say(lang, " ({n} largest classes)", "（最大的 {n} 类）", n=len(kept))
     x, y = say(lang, "predicted", "预测类别"), say(lang, "true", "真实类别")
-    with canvas(title, x, y, 3.3 if len(kept) < 7 else 4.2) as axes:
+    with canvas(title, x, y, 3.1 if len(kept) < 7 else 4.2) as axes:
         axes.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1)
         middles, names = np.arange(len(kept)) + 0.5, [label(labels[one]) for one in kept]
         crowded = max(map(len, names)) * len(names) > 24
@@ -36,10 +36,10 @@ def confusion(labels: Sequence[Any], counts: Any, *, lang: str = "en") -> Figure
         axes.set_xticks(middles, names, **(slant if crowded else {}))
         axes.set_yticks(middles, names)
         axes.invert_yaxis()
-        size = min(9, 64 / len(kept))
+        size = min(9, 56 / len(kept))
         for (row, column), share in np.ndenumerate(shares):
             count, colour = matrix[kept[row], kept[column]], "white" if share > 0.55 else "black"
-            place = middles[column], middles[row]
+            place = column + 0.5, row + 0.5
             axes.text(*place, str(count), ha="center", va="center", color=colour, size=size)
     return figure_of(axes)
 
@@ -167,7 +167,9 @@ def _groups(column: pd.Series, lang: str) -> pd.Categorical:
         ranges = column.groupby(pd.qcut(column, 8, labels=False, duplicates="drop"))
         column = ranges.transform("min")
         ends = ranges.agg(["min", "max"]).map(_short)
-        names = dict(zip(ranges.min(), ends["min"] + " – " + ends["max"], strict=True))
+        names = dict(
+            zip(ranges.min(), ends["min"] + say(lang, " to ", " 至 ") + ends["max"], strict=True)
+        )
     else:
         commonest = column.value_counts().index[:MOST_BARS]
         values = commonest.sort_values() if column.dtype.kind in "iufM" else commonest

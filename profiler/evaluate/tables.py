@@ -51,7 +51,7 @@ def grid(rows: Rows) -> tuple[list[str], list[list[str]], list[bool]]:
 def cell(value: Any, column: str = "") -> str:
     """A value as a reader wants to see it. A label stays as it is, even if it is a number."""
     if isinstance(value, list | tuple):
-        return (" – " if column.endswith("interval") else ", ").join(map(cell, value))
+        return (" - " if column.endswith("interval") else ", ").join(map(cell, value))
     if not _is_figure(value, column):
         return "" if value is None else str(value)
     if isinstance(value, int):

@@ -82,7 +82,7 @@ def make_job(
         command,
         source,
         {option.name: values[option.name] for option in task.options},
-        model=None if model is None else _open(task, model),
+        model=None if model is None else _open(task, command, model),
         output=None if output is None else Path(output),
         **{name: values[name] for name in ("report", "lang", "folds", "seed", "jobs")},
     )
@@ -150,13 +150,13 @@ def _source(task: Commands, data: Data, encoding: str | None, delimiter: str | N
     return source
 
 
-def _open(task: Commands, model: Model | PathLike) -> Model:
+def _open(task: Commands, command: Command, model: Model | PathLike) -> Model:
     from profiler.tasks.registry import load_model
 
     opened = load_model(model) if isinstance(model, str | Path) else model
     if opened.task != task.name:
         raise ProfilerError(
             f"the model is for the task {opened.task!r}, not {task.name!r}; "
-            f"use it with `profiler {opened.task} ...`"
+            f"use it with `profiler {opened.task} {command}`"
         )
     return opened

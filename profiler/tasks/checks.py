@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from profiler.io import Source, read_table, write_submission
-from profiler.io.values import parse_numbers
 from profiler.model.model import Model
 from profiler.model.recipe import Recipe
 from profiler.tasks.registry import get_task, load_model
@@ -105,7 +104,7 @@ def check_unseen_categories(specimen: Specimen) -> None:
     table = specimen.table.copy()
     for name in specimen.free:
         filled = table[name][table[name] != ""]
-        if np.isnan(parse_numbers(filled)).sum() > len(filled) / 2:
+        if pd.to_numeric(filled, errors="coerce").isna().sum() > len(filled) / 2:
             table.loc[::3, name] = "unheard-of"
     _require_answers(specimen, table)
 

@@ -10,7 +10,6 @@ from profiler.evaluate import plots
 from profiler.evaluate.language import say
 from profiler.evaluate.report import Section
 from profiler.form import Array
-from profiler.io.values import parse_numbers
 from profiler.learn.targets import Prediction
 from profiler.model.model import Model
 from profiler.tasks.job import Job, Outcome
@@ -73,7 +72,7 @@ def _plottable(column: pd.Series) -> pd.Series | None:
     if column.dtype.kind in "biufM":
         return column
     text = column.astype("string").fillna("")
-    numbers = pd.Series(parse_numbers(text), column.index, name=column.name)
+    numbers = pd.to_numeric(text, errors="coerce").astype(float)
     if numbers.notna().any() and numbers.notna().sum() > 0.9 * (text != "").sum():
         return numbers
     return text if text.nunique() <= max(plots.MOST_BARS, len(text) // 10) else None

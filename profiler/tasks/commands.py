@@ -12,6 +12,7 @@ from profiler.errors import ProfilerError
 from profiler.tasks.arguments import Data, PathLike, choose_recipe, make_job
 from profiler.tasks.job import Job, Outcome
 from profiler.tasks.option import Option
+from profiler.tasks.registry import distribution_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -56,7 +57,8 @@ class Commands(ABC):
         job = make_job(self, "train", data, options, output=output, recipes=[recipe])
         outcome = self.run_train(chosen, job)
         assert outcome.model is not None, "run_train must give a model"
-        model = replace(outcome.model, summary={**outcome.model.summary, "scores": outcome.scores})
+        summary = {**outcome.model.summary, "scores": outcome.scores}
+        model = replace(outcome.model, summary=summary, distribution=distribution_of(self.name))
         if job.output:
             model.save(job.output)
         self._report({chosen.name: replace(outcome, model=model)}, job)

@@ -6,20 +6,22 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from profiler.errors import ProfilerError
-from profiler.evaluate.curves import curve_point, read_curve
+from profiler.evaluate.curves import read_curve
 from profiler.evaluate.splits import Split, stratified
 from profiler.evaluate.truth import pooled
-from profiler.form import Array
 from profiler.model.model import Model
 from profiler.model.recipe import Recipe
 from profiler.progress import notices, step
-from profiler.tasks.job import Dataset, Job, Outcome, Scores
+from profiler.tasks.job import Dataset, Job, Outcome
 from profiler.tasks.task import Task, labels_of
 
-CURVE_SHARES = (1 / 8, 1 / 4, 1 / 2)
+CURVE_SHARES = (1 / 8, 1 / 4, 1 / 2, 1)
 CURVE_FEWEST_ROWS = 10
+#: A curve is averaged over folds until it has been scored on this many held-out rows.
+CURVE_ENOUGH_ROWS = 2_000
 
 
 def cross_validate(
@@ -30,25 +32,25 @@ def cross_validate(
     rows = np.concatenate([held for _, held in splits])
     scored = data.take(rows)
     for recipe in recipes:
-        folds = []
-        with (
-            step(f"Cross-validating {recipe.name}", len(splits)) as advance,
-            _without_notices(logging.INFO),
-        ):
+        folds, curve_rows = [], 0
+        points: list[dict[str, Any]] = []
+        title = f"Cross-validating {recipe.name}"
+        with step(title, len(splits)) as advance, _without_notices(logging.INFO):
             for number, (training, held) in enumerate(splits, 1):
                 try:
                     model = task.fit(data.take(training), recipe, job).model
                 except ProfilerError as error:
                     raise ProfilerError(f"in fold {number} of {recipe.name}, {error}") from error
                 folds.append(task.score(model, data.take(held), job))
+                if job.report and curve_rows < min(CURVE_ENOUGH_ROWS, len(data)):
+                    points += _curve_points(task, data, recipe, (training, held), model, job)
+                    curve_rows += len(held)
                 advance(1)
         predictions = {name: pooled([fold[name] for fold in folds]) for name in folds[0]}
         scores = task.measure(scored, predictions, job)
         if (repeats := len(rows) / len(np.unique(rows))) > 1:
             scores = {name: _widened(figures, repeats) for name, figures in scores.items()}
-        if job.report:
-            for name, curve in _learning_curves(task, data, recipe, splits[-1], model, job).items():
-                scores[name]["learning_curve"] = curve
+        scores = {name: one | _curve(points, name, one) for name, one in scores.items()}
         yield Outcome(scores, model, scored, predictions)
 
 
@@ -59,44 +61,42 @@ def _widened(figures: dict[str, Any], repeats: float) -> dict[str, Any]:
         if key.endswith("_interval") and interval:
             score = figures[key.removesuffix("_interval")]
             wider[key] = [max(0.0, score + (end - score) * repeats**0.5) for end in interval]
-    return {**figures, **wider, "repeats": round(repeats, 1)}
+    return {**figures, **wider, "rows": round(figures["rows"] / repeats), "repeats": round(repeats)}
 
 
-def _learning_curves(
+def _curve_points(
     task: Task, data: Dataset, recipe: Recipe, split: Split, whole: Model, job: Job
-) -> dict[str, Any]:
-    """Train on nested samples of one fold's training rows; ``whole`` was trained on them all."""
-    training, held = np.random.default_rng(job.seed).permutation(split[0]), split[1]
-    points: dict[str, list[dict[str, Any]]] = {}
+) -> Iterator[dict[str, Any]]:
+    """Train on nested samples of a fold's training rows; ``whole`` was trained on them all."""
+    training, held = np.random.default_rng(job.seed).permutation(split[0]), data.take(split[1])
+    for share in CURVE_SHARES:
+        sample = data.take(np.sort(training[: int(len(training) * share)]))
+        if len(sample) < CURVE_FEWEST_ROWS:
+            continue
+        try:
+            with _without_notices(logging.WARNING):
+                model = whole if share == 1 else task.fit(sample, recipe, job).model
+                seen, unseen = (
+                    task.measure(part, task.score(model, part, job), job) for part in (sample, held)
+                )
+        except ProfilerError as error:
+            notices.warning("the learning curve skips a sample of %d rows: %s", len(sample), error)
+            continue
+        for name in seen.keys() & unseen.keys():
+            metric = unseen[name]["metric"]
+            scores = {"training": seen[name][metric], "held_out": unseen[name][metric]}
+            yield {"target": name, "share": share, "rows": len(sample), **scores}
 
-    def scores_on(rows: Array, model: Model) -> Scores:
-        part = data.take(rows)
-        return task.measure(part, task.score(model, part, job), job)
 
-    sizes = [int(len(training) * share) for share in CURVE_SHARES]
-    sizes = [size for size in sizes if size >= CURVE_FEWEST_ROWS] + [len(training)]
-    unseen: Scores = {}
-    with step(f"Learning curve of {recipe.name}", len(sizes)) as advance:
-        for size in sizes:
-            rows = np.sort(training[:size])
-            try:
-                with _without_notices(logging.WARNING):
-                    model = (
-                        whole if size == sizes[-1] else task.fit(data.take(rows), recipe, job).model
-                    )
-                    seen, unseen = scores_on(rows, model), scores_on(held, model)
-            except ProfilerError as error:
-                notices.info("the learning curve has no point at %d rows: %s", size, error)
-                continue
-            finally:
-                advance(1)
-            for name in unseen.keys() & seen.keys():
-                points.setdefault(name, []).append(curve_point(size, seen[name], unseen[name]))
-    return {
-        name: read_curve(points[name], one["metric"], one.get(one["metric"] + "_baseline"))
-        for name, one in unseen.items()
-        if len(points.get(name, ())) > 1
-    }
+def _curve(points: list[dict[str, Any]], target: str, figures: dict[str, Any]) -> dict[str, Any]:
+    """Average one target's points over the folds, and read the curve if there is one."""
+    table = pd.DataFrame(points, columns=["target", "share", "rows", "training", "held_out"])
+    means = table[table.pop("target") == target].groupby("share").mean().astype({"rows": int})
+    if len(means) < 2:
+        return {}
+    metric = figures["metric"]
+    curve = read_curve(means.to_dict("records"), metric, figures.get(f"{metric}_baseline"))
+    return {"learning_curve": curve}
 
 
 @contextmanager

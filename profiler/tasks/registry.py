@@ -111,6 +111,12 @@ def _chosen_offer(name: str) -> Offer | None:
     return found[0] if found else None
 
 
+def distribution_of(name: str) -> str | None:
+    """What to install to get a task; None if it comes from no package."""
+    offer = _chosen_offer(name)
+    return offer.distribution if offer else None
+
+
 def load_model(path: str | Path) -> Model:
     """Open a model of any task, after loading the plugin that it needs."""
     from profiler.model.file import read_model

@@ -28,7 +28,9 @@ def texts(figure):
 
 def write_sample(path, lang):
     probabilities = np.random.default_rng(0).dirichlet([1, 1, 1], 90)
-    prediction = Prediction(Target(MARKUP, "class", CLASSES), probabilities.argmax(1), probabilities)
+    prediction = Prediction(
+        Target(MARKUP, "class", CLASSES), probabilities.argmax(1), probabilities
+    )
     labels = pd.Series([*CLASSES, None, "a\x00\ud800"] * 18, dtype=object)
     figures = measure(labels, prediction)
     points = [{"rows": rows, "training": 0.99, "held_out": rows / 100} for rows in (20, 40)]
@@ -108,7 +110,7 @@ def test_a_column_is_shown_against_a_number_or_a_class():
     age = pd.Series([*range(80), np.nan], name="age")
     figure = plots.column_against_target(age, (age * 2).fillna(7).rename("spend"), numeric=True)
     assert [bar.get_width() for bar in figure.axes[0].patches] == [*range(9, 150, 20), 7]
-    assert {"0 – 9", "(missing)", "mean spend"} <= set(texts(figure))
+    assert {"0 to 9", "(missing)", "mean spend"} <= set(texts(figure))
     port, lived = pd.Series(["S", "S", "C", ""], name="港口"), pd.Series(["_y", "n", "_y", None])
     figure = plots.column_against_target(port, lived, lang="zh")
     assert [bar.get_width() for bar in figure.axes[0].patches] == [0.5, 1, 0.5, 0]
