@@ -22,6 +22,7 @@ TASK_COMMANDS = {
 }
 #: The others: ``profiler.cli.NAME.command``.
 COMMANDS = {
+    "convert": "Rewrite users, in any layout, as a UTF-8 table.",
     "tokenize": "Show how text is normalised and cut into words.",
     "similar": "Show the words nearest to a word in a model's vectors.",
     "plugins": "List the installed tasks, views and learners, and any that are broken.",
@@ -33,7 +34,7 @@ class Main(click.Group):
     """Finds commands lazily, and turns a user's mistake into one message and status 2."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(dict.fromkeys([*SUMMARIES, *task_names()]))
+        return _names()
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         try:
@@ -83,14 +84,19 @@ def main() -> None:
     cli(prog_name="profiler", windows_expand_args=False)
 
 
-def _load(name: str) -> click.Command | None:
+def _names() -> list[str]:
+    return list(dict.fromkeys([*SUMMARIES, *task_names()]))
+
+
+def _load(name: str) -> click.Command:
     if name in COMMANDS:
         command: click.Command = import_module(f"profiler.cli.{name}").command
         return command
     if name in TASK_COMMANDS:
         return _task_command(name, "users")
     if name not in task_names():
-        return None
+        known = ", ".join(_names())
+        raise ProfilerError(f"there is no command or installed task {name!r}; there are {known}")
     commands = [_task_command(one, name) for one in TASK_COMMANDS]
     return click.Group(name, commands, help=get_task(name).__doc__)
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from profiler.lazy import exports
 
 if TYPE_CHECKING:
+    from profiler.io.converting import convert
     from profiler.io.decoding import read_lines
     from profiler.io.output import atomic_output, check_output
     from profiler.io.reading import Reading, Users
@@ -26,6 +27,7 @@ _HOMES = {
     "atomic_output": ".output",
     "check_output": ".output",
     "check_table_output": ".writing",
+    "convert": ".converting",
     "locate": ".table",
     "read_lines": ".decoding",
     "read_table": ".table",
@@ -47,6 +49,7 @@ __all__ = [
     "atomic_output",
     "check_output",
     "check_table_output",
+    "convert",
     "locate",
     "read_lines",
     "read_table",

@@ -8,9 +8,12 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from profiler.errors import ProfilerError
+from profiler.io.values import MISSING
 
 #: The name given to a saved index: a first column of whole numbers, with no heading.
 INDEX = "_index"
+#: The column that holds each row's number in its file, as a spreadsheet would show it.
+ROW = "_row"
 SOGOU_TARGETS = ("age", "gender", "education")
 _TITLE_ROWS = 30
 
@@ -66,23 +69,38 @@ def find_header(rows: Sequence[Row], expected: Collection[str]) -> Header:
     if score > 1 or (score and best <= start):
         start = best
     elif not _is_header(rows[start], rows[start + 1 :]):
-        start = next(n for n in filled if _filled(rows[n]) > 1 or len(rows[n]) >= width)
-        used = max(_used(row[:width]) for row in rows[start:])
+        start = next((n for n in filled if not _is_title(rows[n], rows[n + 1 :], width)), start)
+        used = max(1, *(_used(row[:width]) for row in rows[start:]))
         return Header([f"column_{n + 1}" for n in range(used)], start, None)
-    return Header(_names(rows[start], rows[start + 1 :]), start + 1, rows[start])
+    ruled = any(re.fullmatch(r"\s*-[-\s]*", "".join(row)) for row in rows[start + 1 : start + 2])
+    skip = start + 1 + ruled  # a row of dashes underlines the header
+    return Header(_names(rows[start], rows[skip:]), skip, rows[start])
 
 
 def _is_header(top: Row, below: Sequence[Row]) -> bool:
-    """Words above numbers are headings; a number, or a value that recurs below, is data."""
-    is_data = False
+    """Words above numbers speak for a header; a number, a code or a recurring value for data."""
+    headings = data = 0
     for cell, values in zip(top, _columns(below, len(top)), strict=True):
-        if not cell.strip():
+        if not cell.strip() or cell.strip().lower() in MISSING:
             continue
-        if values and all(map(_is_figure, values)) and not _is_figure(cell) and cell.isalpha():
-            return True
         coded = bool(values and _DIGIT.search(cell)) and len(cell) in map(len, values)
-        is_data |= _is_figure(cell) or cell in values or (coded and _mostly(_DIGIT, values))
-    return not is_data
+        if _is_figure(cell) or cell in values or (coded and _mostly(_DIGIT, values)):
+            data += 1
+        elif values and (all(map(_is_figure, values)) or _are_codes(values)):
+            headings += 1
+    return headings >= data
+
+
+def _is_title(row: Row, below: Sequence[Row], width: int) -> bool:
+    """Whether a row above a table with no header is a line of prose, not its first row."""
+    if _filled(row) > 1:
+        return False
+    first = _columns(below, 1)[0]
+    return len(row) < width or (" " in row[0] and not any(" " in cell for cell in first))
+
+
+def _are_codes(values: Sequence[str]) -> bool:
+    return all(value.isascii() and " " not in value and _DIGIT.search(value) for value in values)
 
 
 def _names(header: Row, below: Sequence[Row]) -> list[str]:
@@ -99,12 +117,18 @@ def _names(header: Row, below: Sequence[Row]) -> list[str]:
         names[0] = INDEX
     while not names[-1] and not columns[len(names) - 1]:
         names.pop()
-    seen: Counter[str] = Counter()
-    for position, name in enumerate(names):
-        seen[name] += 1
-        again = f"{name} ({seen[name]})" if seen[name] > 1 else name
-        names[position] = again if name else f"column_{position + 1}"
-    return names
+    return distinct_names(names)
+
+
+def distinct_names(headings: Row) -> list[str]:
+    """Name a column that has no heading by its position, and add that to a repeated one."""
+    names = {ROW: None}
+    for position, heading in enumerate(headings, 1):
+        name = heading.strip() or f"column_{position}"
+        while name in names:
+            name = f"{name} ({position})"
+        names[name] = None
+    return list(names)[1:]
 
 
 def find_column(names: Sequence[str], wanted: str | int) -> str | None:

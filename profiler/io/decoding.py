@@ -11,7 +11,8 @@ from profiler.errors import ProfilerError
 from profiler.io.source import TEXT_ENCODINGS, File, Readable, Source
 from profiler.progress import notices
 
-BLOCK_BYTES = 2**20
+BLOCK_BYTES = 2**22
+_HEAD_CHARACTERS = 2**20
 _SAMPLE_BYTES = 4_000
 _TELLING_CELL = re.compile(rb"[A-Za-z]{0,12}[\x80-\xff][^\0-\x1f,;]*")
 _NO_MATCH = 0.1  # the confidence by which chardet says that no candidate fits
@@ -40,8 +41,13 @@ class TextFile:
 
     @cached_property
     def head(self) -> str:
-        """The first block, by which the layout is judged."""
-        return next(self.blocks(), "")
+        """The start, by which the layout is judged."""
+        return next(self.blocks(), "")[:_HEAD_CHARACTERS]
+
+    @cached_property
+    def line_end(self) -> str:
+        """LF, or CR in a file of CR ends. Elsewhere a stray CR is part of its line."""
+        return "\r" if self.head.count("\r") > 2 * self.head.count("\n") else "\n"
 
     def blocks(self, rough: bool = False) -> Iterator[str]:
         """The text, cut anywhere.
@@ -76,14 +82,14 @@ class TextFile:
             return piece
         return piece.encode("latin-1").decode(self.encoding, "replace")
 
-    def lines(self, end: str = "\n", rough: bool = False) -> Iterator[list[str]]:
-        """The lines of each block, without ``end``."""
+    def lines(self, rough: bool = False) -> Iterator[list[str]]:
+        """The lines of each block, without their `line_end`."""
         rest = ""
         for block in self.blocks(rough):
-            lines = block.split(end)
+            lines = block.split(self.line_end)
             lines[0] = rest + lines[0]
             rest = lines.pop()
-            self.check_row(rest, scale=4 if rough else 1)
+            self.check_row(max([rest, *lines[:1]], key=len), scale=4 if rough else 1)
             yield lines
         if rest:
             yield [rest]
@@ -104,7 +110,7 @@ class TextFile:
         with self.file.open() as stream:
             for block in iter(partial(stream.read, BLOCK_BYTES), b""):
                 if self.encoding is None and (not block.isascii() or b"\0" in block):
-                    block += stream.read(BLOCK_BYTES)
+                    block += stream.read(BLOCK_BYTES // 4)  # the first such byte may be the last
                     self.encoding = self._detect(block)
                 yield block
         yield b""
@@ -139,8 +145,10 @@ def _sample(block: bytes) -> bytes:
     start = block[:_SAMPLE_BYTES]
     if start.startswith((codecs.BOM_LE, codecs.BOM_BE, codecs.BOM_UTF8)) or start.count(0) > 3:
         return start  # a mark, or where the zeros of UTF-16 fall, says it all
-    cells = (found[0] for found in _TELLING_CELL.finditer(block) if b"\xff" not in found[0])
-    return b"\n".join(islice(cells, 1000))[:_SAMPLE_BYTES]
+    first = max(len(block) - len(block.lstrip(bytes(range(128)))) - 12, 0)
+    lines = islice((line for line in block[first:].splitlines() if not line.isascii()), 5000)
+    cells = dict.fromkeys(_TELLING_CELL.findall(b"\n".join(lines)[: 100 * _SAMPLE_BYTES]))
+    return b"\n".join(cell for cell in cells if b"\xff" not in cell)[:_SAMPLE_BYTES]
 
 
 def _codec(name: str) -> str:

@@ -15,10 +15,10 @@ import pyarrow.csv
 from profiler import limits
 from profiler.errors import ProfilerError
 from profiler.io import spreadsheet
-from profiler.io.columns import find_header, recognised
+from profiler.io.columns import ROW, find_header, recognised
 from profiler.io.decoding import TextFile
 from profiler.io.quotes import HIVE, Quotes
-from profiler.io.sheet import HEAD_ROWS, ROW, batch, check_width, transposed
+from profiler.io.sheet import HEAD_ROWS, batch, check_width, transposed
 from profiler.progress import notices
 
 _DELIMITERS = (HIVE, "\t", ";", ",", "|")  # a tie goes to the one least likely inside a value
@@ -41,39 +41,52 @@ class Delimited:
             raise ProfilerError(f"{self._name}: cannot split on {self._delimiter!r}")
         self.delimiter: str | None = self._delimiter
         self._width: int | None = None
+        self._warned: set[str] = set()
+        # As `write_table` and spreadsheets save CSV: quoted properly, and maybe escaped.
+        self._from_spreadsheet = text.has_bom and self._delimiter == ","
         rows = list(islice(self._fields(self._rows(), self._delimiter), HEAD_ROWS))
         if declared:
             rows[0] = []
-        self._escaped = text.has_bom and self._delimiter == ","
         self.header = find_header(rows, expected)
         self._width = len(self.header.names)
         # Separators that trail on every row are parsed as columns, to keep those rows quick.
         usual = Counter(map(len, rows[self.header.skip :])).most_common(1)
         self._parsed_width = max([self._width, 1, *(width for width, _ in usual)])
         check_width(self._parsed_width, self._name)
-        if self._escaped:
+        if self._from_spreadsheet:
             names = pa.array(self.header.names, pa.string())
             self.header.names[:] = spreadsheet.restore(names).to_pylist()
-        self._warned = False
 
     def batches(self, overflow: bool = False) -> Iterator[pa.Table]:
         first = 1
         for text in self._rows():
+            if self._delimiter == HIVE:
+                text = text.replace("\x02", "\t")  # between the items of an array
             table, count = self._parse(text, first, overflow)
             first += count
-            if self._escaped and "'" in text:
+            if self._from_spreadsheet and "'" in text:
                 restored = [spreadsheet.restore(column) for column in table.columns[:-1]]
                 table = batch(self.header, restored, table[ROW])
-            if "\\" in text and "\\N" in text:
+            if "\\" in text and "\\N" in text and not self._from_spreadsheet:
                 nulled = [pc.if_else(pc.equal(c, "\\N"), "", c) for c in table.columns[:-1]]
                 table = batch(self.header, nulled, table[ROW])
             yield table
 
     def _rows(self) -> Iterator[str]:
-        for rows in Quotes(self._delimiter, self._width).rows(self._text.blocks()):
+        # A byte-order mark starts each part of files that were joined end to end.
+        blocks = (b.lstrip("\ufeff").replace("\n\ufeff", "\n") for b in self._text.blocks())
+        quotes = Quotes(self._delimiter, None if self._from_spreadsheet else self._width)
+        for rows in quotes.rows(blocks):
             if len(rows) > limits.ROW_CHARACTERS:
-                self._text.check_row(max(re.split(r"[\r\n]", rows), key=len))
-            yield rows.replace("\n\ufeff", "\n")  # from files joined end to end
+                self._text.check_row(max(rows.split(self._text.line_end), key=len))
+            yield rows
+        if quotes.doubtful:
+            self._warn("some quoted cells held whole rows; their quotation marks were read as text")
+
+    def _warn(self, message: str, row: int | None = None) -> None:
+        if (message) not in self._warned:
+            self._warned.add(message)
+            notices.warning("%s%s: %s", self._name, f", row {row}" if row else "", message)
 
     def _fields(self, texts: Iterator[str], delimiter: str) -> Iterator[list[str]]:
         quoting = csv.QUOTE_NONE if delimiter == HIVE else csv.QUOTE_MINIMAL
@@ -152,10 +165,6 @@ class Delimited:
                 f"quote cells that hold {self._delimiter!r} or a line break, remove notes, or "
                 "set --delimiter"
             )
-        if len(fields) < width and not blank and not self._warned:
-            self._warned = True
-            notices.warning(
-                "%s, row %d: %d fields of %d; the last cells of such rows are taken as empty",
-                *(self._name, number, len(fields), width),
-            )
+        if len(fields) < width and not blank:
+            self._warn("a row has too few fields; the last cells of such rows are empty", number)
         return fields + [""] * (width - len(fields))

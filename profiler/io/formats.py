@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from profiler.errors import ProfilerError
 from profiler.io.cells import as_text, cell_text
-from profiler.io.columns import Header, find_header, recognised
+from profiler.io.columns import Header, distinct_names, find_header, recognised
 from profiler.io.decoding import TextFile
 from profiler.io.delimited import Delimited
 from profiler.io.sheet import BATCH_ROWS, HEAD_ROWS, Sheet, batch, check_width, transposed
@@ -41,7 +41,7 @@ def format_of(text: TextFile) -> str:
     start = "".join(text.head[:1000].split())
     if start.startswith('[{"'):
         raise ProfilerError(f"{text.file.name} is one JSON array; save it as JSON Lines or CSV")
-    return "jsonl" if start.startswith('{"') else "delimited"
+    return "jsonl" if start.startswith('{"') or text.file.name.endswith(".jsonl") else "delimited"
 
 
 class Parquet:
@@ -55,7 +55,9 @@ class Parquet:
         self._file = file
         with self._opened() as table:
             self._names = [n for n in table.schema_arrow.names if not n.startswith("__index_level")]
-        self.header = Header(list(self._names), 0, self._names)
+        if len(set(self._names)) < len(self._names):
+            raise ProfilerError(f"{file.name} has two columns of one name")
+        self.header = Header(distinct_names(self._names), 0, self._names)
 
     def batches(self, overflow: bool = False) -> Iterator[pa.Table]:
         first = 1
@@ -141,7 +143,7 @@ class JsonLines:
             check_width(len(keys), text.file.name)
         self._keys = list(keys)
         names = [name.encode(errors="replace").decode() for name in keys]
-        self.header = Header(names, 0, self._keys)
+        self.header = Header(distinct_names(names), 0, self._keys)
 
     def batches(self, overflow: bool = False) -> Iterator[pa.Table]:
         for records in self._records():

@@ -1,5 +1,6 @@
 """Each user's labels, gathered from any number of rows."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 
@@ -12,14 +13,28 @@ from profiler.io import values
 from profiler.io.columns import is_label_name
 from profiler.io.log import ID, id_keys
 from profiler.io.values import label_key
+from profiler.progress import notices
 
 #: The most classes that a column may have and still be taken as a target unasked.
 AUTOMATIC_CLASSES = 50
 #: A column that varies within more than this share of the users who repeat it describes rows.
 _CONFLICT_SHARE = 0.2
 # What pandas, R and databases write for a missing value. "None" is left: it is often a class.
-_NO_LABEL = ("", "\\n", "nan", "<na>", "#n/a", "n/a", "null", "na")
+_NO_LABEL = ("\\n", "nan", "<na>", "#n/a", "n/a", "null", "na")
 _TAG_SEPARATOR = r"[|,;、，；\t\r\n]"
+
+
+class _Unknown(float):
+    """A NaN that sorts before any label, as scikit-learn sorts labels to see what they are."""
+
+    def __lt__(self, other: object) -> bool:
+        return not isinstance(other, _Unknown)
+
+    def __gt__(self, other: object) -> bool:
+        return False
+
+
+UNKNOWN = _Unknown("nan")
 
 
 class LabelColumn:
@@ -30,7 +45,10 @@ class LabelColumn:
         self.conflicts = 0
         #: Why a candidate is no target.
         self.refusal: str | None = None
-        self._unknown = {*_NO_LABEL, *(label_key(str(label)) for label in unknown)}
+        self._unknown = {label_key(str(label)) for label in unknown}
+        self._assumed = set() if "" in self._unknown else set(_NO_LABEL) - self._unknown
+        self._unknown |= {"", *self._assumed}
+        self._assumed_seen: set[str] = set()
         self._spellings: dict[str, Counter[str]] = {}
         self._parts: list[pd.DataFrame] = []
         self._held = self._compacted = 0
@@ -61,10 +79,12 @@ class LabelColumn:
         labels = pd.Series(pairs["label"].to_numpy(), pairs["user"], name=self.name)
         if self.kind != "number":
             commonest = [min(c, key=lambda s: (-c[s], len(s), s)) for c in self._spellings.values()]
+            if all(re.fullmatch(r"-?\d+(\.0+)?", label) for label in commonest):
+                commonest = [label.partition(".")[0] for label in commonest]  # pandas' 1.0
             spelled = np.array(commonest, object)[labels.to_numpy(int)]
             labels = pd.Series(spelled, labels.index, object, self.name)
         if self.kind == "tags":
-            return labels.groupby(level=0, sort=False).agg(list)
+            return labels.groupby(level=0, sort=False).agg(list).astype(object)
         torn = labels.index.duplicated(keep=False)
         self.conflicts = labels.index[torn].nunique()
         repeated = self.conflicts + int((pairs["rows"][~torn] > 1).sum())
@@ -72,6 +92,8 @@ class LabelColumn:
         if self.kind == "auto" and varies and not is_label_name(self.name):
             self.refusal = f"it varies within {self.conflicts:,} users"
             return None
+        for label in sorted(self._assumed_seen):
+            notices.info("%r in %r is taken as unknown; --unknown '' keeps it", label, self.name)
         return labels[~torn]
 
     def _pairs(self) -> pd.DataFrame:
@@ -89,6 +111,7 @@ class LabelColumn:
         found = np.full(len(distinct), np.nan)
         for code, (label, count) in enumerate(zip(distinct, np.bincount(codes), strict=True)):
             if (key := label_key(label)) in self._unknown:
+                self._assumed_seen |= {label.strip()} if key in self._assumed else set()
                 continue
             self._spellings.setdefault(key, Counter())[label.strip()] += int(count)
             found[code] = positions.setdefault(key, len(positions))
@@ -111,11 +134,11 @@ class LabelColumn:
 
 
 def label_table(labels: Iterable[pd.Series], ids: list[str]) -> pd.DataFrame:
-    """A row for each of these users, with None or NaN where a label is unknown."""
+    """A row for each of these users, with NaN where a label is unknown."""
     keys = id_keys(pd.Series(ids, dtype="str"))
-    table = pd.DataFrame(index=pd.RangeIndex(len(ids)))
+    columns = {}
     for known in labels:
-        column = known.reindex(keys).set_axis(table.index)
-        numeric = pd.api.types.is_float_dtype(known)
-        table[known.name] = column if numeric else column.astype(object).where(column.notna(), None)
-    return table
+        values_or_unknown = np.append(known.to_numpy(), np.array([UNKNOWN], known.dtype))
+        chosen = values_or_unknown[known.index.get_indexer(keys)]
+        columns[known.name] = pd.Series(chosen, dtype=known.dtype)
+    return pd.DataFrame(columns, pd.RangeIndex(len(ids)))

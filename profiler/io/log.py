@@ -11,7 +11,7 @@ from profiler.io import columns, values
 from profiler.io.decoding import TextFile, read_lines
 from profiler.io.formats import format_of, open_sheet
 from profiler.io.reading import Options, Reading
-from profiler.io.sheet import ROW, Sheet
+from profiler.io.sheet import Sheet
 from profiler.io.sogou import SogouFile
 from profiler.io.source import TEXT_ENCODINGS, File, Readable, Source
 from profiler.io.table import data_batches
@@ -59,7 +59,10 @@ class UserFile:
             self.texts = [self.require(name) for name in options.get("text_columns") or ()]
         taken = {*self.texts, *filter(None, map(self.find, given))}
         if wanted := options.get("id_column"):
-            self.id = self.require(wanted) if has_text else self.find(wanted)
+            if has_text:
+                self.id = self.require(wanted)
+            elif not str(wanted).isdecimal():  # a position in the data says nothing of this file
+                self.id = self.find(wanted)
         self.id = self.id or sample.id_column(taken)
         self.times = [name for name in sample.time_columns() if name not in [self.id, *self.texts]]
         if has_text and (wanted := options.get("time_column")):
@@ -80,8 +83,12 @@ class UserFile:
         if self._sheet is None:
             yield from self._sogou.frames(texts)
             return
+        spaced = any(cell.startswith(" ") for cell in (self._sheet.header.cells or ())[1:])
         for table in data_batches(self._sheet, overflow=self.names[-1] in self.texts):
-            yield table.drop_columns([] if texts else self.texts).to_pandas().set_index(ROW)
+            frame = table.to_pandas().set_index(columns.ROW)
+            for name in self.texts if spaced and texts else ():  # typed as "id, text"
+                frame[name] = frame[name].str.removeprefix(" ")
+            yield frame
 
 
 def given_columns(options: Options) -> list[str]:

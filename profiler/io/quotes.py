@@ -14,10 +14,15 @@ HIVE = "\x01"
 
 
 class Quotes:
-    """Cuts text into whole rows in which every quotation mark is well formed."""
+    """Cuts text into whole rows in which every quotation mark is well formed.
+
+    Given the table's ``width``, a quoted cell whose further lines are all full rows is taken for
+    two stray marks, and counted in ``doubtful``.
+    """
 
     def __init__(self, delimiter: str, width: int | None = None) -> None:
         self.delimiter, self.width = delimiter, width
+        self.doubtful = 0
         edge = re.escape(delimiter) + r"\r\n"
         self._harmless = re.compile(
             rf'(?:[^"]++|(?<=[^{edge}])"|"(?:[^"\r\n]++|"")*+" *+(?=[{edge}]))*+'
@@ -25,7 +30,8 @@ class Quotes:
         self._quoted = re.compile(r'"(?:[^"]++|"")*+("?)')
         self._closed = re.compile(rf" *[{edge}]")
         self._bare = re.compile(rf"[^{edge}]*")
-        self._row_start = re.compile(rf"[\w-]*\d[\w-]*{re.escape(delimiter)}", re.ASCII)
+        self._line = re.compile(r"[^\r\n]{0,10000}")
+        self._row_start = re.compile(rf"[\w-]+{re.escape(delimiter)}(?! )", re.ASCII)
 
     def rows(self, blocks: Iterable[str]) -> Iterator[str]:
         """Runs of whole rows. One past the limit on a row is given as it stands, to be refused."""
@@ -58,19 +64,23 @@ class Quotes:
                 count, cut = row_piece
                 return "".join(pieces[:count]) + pieces[count][:cut], text[row_start:]
             cell = text[start:position]
-            if not self._closed.match(text, position) or self._holds_rows(cell):
+            if not self._closed.match(text, position) or self._holds_rows(text, start, position):
                 position = _end(self._bare, text, start)
                 cell = '"' + text[start:position].replace('"', '""') + '"'
             pieces.append(cell)
         return "".join(pieces) + text[position:], ""
 
-    def _holds_rows(self, cell: str) -> bool:
+    def _holds_rows(self, text: str, start: int, end: int) -> bool:
         """Whether each further line of a cell is a full row that starts with an id."""
-        lines = [line for line in re.split(r"[\r\n]+", cell)[1:] if line]
-        return all(
-            self._row_start.match(line) and line.count(self.delimiter) + 1 >= (self.width or 2)
+        if self.width is None or not re.search(r"[\r\n]", text[start:end]):
+            return False
+        lines = re.split(r"[\r\n]+", text[start : _end(self._line, text, end)])[1:]
+        holds = all(
+            self._row_start.match(line) and line.count(self.delimiter) + 1 >= self.width
             for line in lines
-        ) and bool(lines)
+        )
+        self.doubtful += holds
+        return holds
 
 
 def _end(pattern: re.Pattern[str], text: str, start: int) -> int:

@@ -78,7 +78,7 @@ class Users:
 
     ids: list[str] = field(repr=False)
     texts: Texts
-    #: A column a target: str, or lists of str for tags (None if unknown), or floats (NaN).
+    #: A column a target: str, lists of str for tags, or floats. Unknown is NaN.
     labels: pd.DataFrame = field(repr=False)
     features: pd.DataFrame = field(repr=False)
     #: "sogou" where the labels are Sogou's codes, or else "table".

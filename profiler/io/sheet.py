@@ -9,11 +9,9 @@ from numpy.typing import ArrayLike
 
 from profiler import limits
 from profiler.errors import ProfilerError
-from profiler.io.columns import Header
+from profiler.io.columns import ROW, Header
 from profiler.io.decoding import TextFile
 
-#: The column that holds each row's number in its file, as a spreadsheet would show it.
-ROW = "_row"
 #: Rows from which the header is judged.
 HEAD_ROWS = 200
 BATCH_ROWS = 65_536

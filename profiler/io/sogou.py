@@ -3,12 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import takewhile
 
 import pandas as pd
 
 from profiler.errors import ProfilerError
 from profiler.io.columns import SOGOU_TARGETS, USER_NAMES, is_varied, recognised
 from profiler.io.decoding import TextFile
+from profiler.progress import notices
 
 _COPY_SEPARATOR = "###__###"
 _ID = re.compile(r" *[\w.@:=+/-]+ *")
@@ -22,16 +24,19 @@ class SogouFile:
 
     def __init__(self, text: TextFile) -> None:
         self.text = text
-        self._end = "\r" if text.head.count("\r") > 2 * text.head.count("\n") else "\n"
-        lines = text.head.split(self._end, 200)[:200]
+        lines = text.head.split(text.line_end, 200)[:200]
         self._is_copy = any(_COPY_SEPARATOR in line for line in lines[:3])
         rows = [line.replace(_COPY_SEPARATOR, "\t").strip("\r\n").split("\t") for line in lines]
-        self._rows = [row for row in rows if any(map(str.strip, row))]
-        self._skip = 0
-        if self._is_copy and recognised(rows[0][:5], USER_NAMES) > 1:
-            self._skip, self._rows = 1, self._rows[1:]
+        self._above = list(takewhile(self._is_preamble, rows[:30]))
+        self._rows = [row for row in rows[len(self._above) :] if any(map(str.strip, row))]
         coded = [row for row in self._rows if _CODES.fullmatch("\t".join(row[1:4])) and row[1]]
         self.targets = SOGOU_TARGETS if 2 * len(coded) > len(self._rows) else ()
+
+    def _is_preamble(self, row: list[str]) -> bool:
+        """A blank line, a title, or the header that some copies have."""
+        if self._is_copy and recognised(row[:5], USER_NAMES) > 1 and not re.search(r"\d", row[0]):
+            return True
+        return not any(row[2:]) and not _ID.fullmatch(row[0])
 
     @property
     def fits(self) -> bool:
@@ -39,6 +44,10 @@ class SogouFile:
         rows = self._rows
         if self._is_copy:
             return True
+        if len(self._above) >= min(len(rows) + 3, 30) or any(
+            recognised(re.split("[,;|\t]", "\t".join(row)), USER_NAMES) > 1 for row in self._above
+        ):
+            return False
         plain = [row for row in rows if _ID.fullmatch(row[0])]
         if len(plain) < 0.8 * len(rows) or not any(len(row) > 1 for row in plain):
             return False
@@ -63,11 +72,13 @@ class SogouFile:
     def frames(self, texts: bool) -> Iterator[pd.DataFrame]:
         """Columns ``id``, the targets and, if asked for, ``text``, indexed by line number."""
         names = ["id", *self.targets]
+        if texts and (titles := [row[0] for row in self._above if row[0].strip()]):
+            notices.info("%s: skipped the heading %r", self.text.file.name, titles[0][:60])
         width, first = len(names), 1
-        for lines in self.text.lines(self._end, rough=not texts):
+        for lines in self.text.lines(rough=not texts):
             numbers, rows = [], []
             for number, line in enumerate(lines, first):
-                if not line or line.isspace() or number <= self._skip:
+                if not line or line.isspace() or number <= len(self._above):
                     continue
                 if self._is_copy:
                     line = line.replace(_COPY_SEPARATOR, "\t")
@@ -81,6 +92,11 @@ class SogouFile:
                     )
                 if not texts:
                     fields = [self.text.refine(fields[0]), *fields[1:width]]
+                if " " in fields[0].strip():
+                    raise ProfilerError(
+                        f"{self.text.file.name}, row {number}: {fields[0][:60]!r} is no user id; "
+                        "a user's queries must be on one line"
+                    )
                 numbers.append(number)
                 rows.append(fields)
             first += len(lines)

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from profiler.errors import ProfilerError
 from profiler.io import values
-from profiler.io.columns import INDEX, key, listed
+from profiler.io.columns import INDEX, ROW, key, listed
 from profiler.io.decoding import TextFile
 from profiler.io.formats import open_sheet
-from profiler.io.sheet import ROW, Sheet
+from profiler.io.sheet import Sheet
 from profiler.io.source import TABLE_ENCODINGS, Readable, Source
 
 __all__ = ["ROW", "Table", "data_batches", "locate", "read_table", "stream_table"]
@@ -116,8 +116,13 @@ class Table:
     def __init__(self, batches: Sequence[pa.RecordBatch], name: str | None = None) -> None:
         self._batches = batches
         self.name: str = name or batches[0].schema.metadata[b"file"].decode()
+        table = pa.Table.from_batches(batches).drop_columns(ROW)
+        # A cell that looks the same is the same: accents composed, no-break spaces plain.
+        cells = [
+            pc.replace_substring(pc.utf8_normalize(c, "NFC"), "\xa0", " ") for c in table.columns
+        ]
         #: Every cell as a string, empty where missing.
-        self.frame: pd.DataFrame = pa.Table.from_batches(batches).drop_columns(ROW).to_pandas()
+        self.frame: pd.DataFrame = pa.table(cells, table.column_names).to_pandas()
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -155,7 +160,7 @@ class Table:
         cells = self.frame[column].drop_duplicates()
         cells = cells[~values.is_missing(cells)]
         try:
-            if values.parse_numbers(cells, self._decimal or ".").notna().all():
+            if values.parse_numbers(cells, ".").notna().all():
                 return "number"
             return "date" if values.parse_dates(cells, counts=False).notna().all() else "text"
         except values.Ambiguous:
@@ -180,4 +185,4 @@ class Table:
         marks = {values.decimal_mark(cells[:1000]) for _, cells in self.frame.items()} - {None}
         if len(marks) == 1:
             return marks.pop()
-        return "." if self._batches[0].schema.metadata[b"delimiter"] == b"," else None
+        return {b",": ".", b";": values.EITHER}.get(self._batches[0].schema.metadata[b"delimiter"])

@@ -6,12 +6,12 @@ from typing import Unpack, cast
 import pandas as pd
 
 from profiler.errors import ProfilerError
-from profiler.io.columns import INDEX, SOGOU_TARGETS, key
 from profiler.io.grouping import Census, merged, together
-from profiler.io.labels import LabelColumn, label_table
+from profiler.io.labels import label_table
 from profiler.io.log import ID, TEXT, Log, among
-from profiler.io.reading import Options, Reading, Users
+from profiler.io.reading import Options, Users
 from profiler.io.source import Readable, Source
+from profiler.io.targets import label_columns, targets_among
 from profiler.io.texts import Texts, check_length, tidy
 from profiler.progress import notices
 
@@ -30,11 +30,47 @@ def read_users(
     data has no label column at all.
     """
     log, options = _open(data, options)
-    labelled = log
-    if path := options.get("labels"):
-        labelled = Log(Source.of(path), options, has_text=False)
     features = _features(log, options)
-    columns = _label_columns(labelled, options, features, log.first.is_sogou)
+    labels, scattered = _survey(log, options)
+    known = frozenset(user for column in labels for user in column.index.tolist())
+    only = known if labels and not keep_unlabelled else None
+    users = _users(log, list(_user_rows(log, features, scattered, only)), features, labels)
+    _count_gaps(users, len(known))
+    if only is not None and log.reading.users and not len(users):
+        raise ProfilerError(f"no user in {log.name} has a label; do the ids of the labels match?")
+    _report(log)
+    return users
+
+
+def stream_users(
+    data: Readable, *, batch_size: int = 2_000, labelled: bool = False, **options: Unpack[Options]
+) -> Iterator[Users]:
+    """Every user once, in first-seen order and in flat memory.
+
+    Label columns are ignored, unless ``labelled`` is set: then the labels are held in memory.
+    """
+    log, options = _open(data, options)
+    features = _features(log, options)
+    labels, scattered = _survey(log, options) if labelled else ([], _is_scattered(log))
+    batch: list[tuple[str, ...]] = []
+    log.reading.users = characters = 0
+    for row in _user_rows(log, features, scattered, None):
+        batch.append(row)
+        characters += len(row[1])
+        log.reading.users += 1
+        if len(batch) >= batch_size or characters >= BATCH_CHARACTERS:
+            yield _users(log, batch, features, labels)
+            batch, characters = [], 0
+    if batch:
+        yield _users(log, batch, features, labels)
+    _report(log)
+
+
+def _survey(log: Log, options: Options) -> tuple[list[pd.Series], bool]:
+    """A first pass, without the texts: each target's labels, and whether users are scattered."""
+    path = options.get("labels")
+    labelled = Log(Source.of(path), options, has_text=False) if path else log
+    columns = label_columns(labelled.first, options, log.first.is_sogou)
     census = Census()
     for file, frame in labelled.frames([column.name for column in columns], texts=False):
         for column in columns:
@@ -45,45 +81,17 @@ def read_users(
         for _, frame in log.frames([], texts=False):
             census.see(frame[ID])
     log.reading.users = census.users()
-    labels = _targets(columns, labelled, options, log.reading)
-    known = frozenset(user for column in labels for user in column.index.tolist())
-    only = known if labels and not keep_unlabelled else None
-    rows = list(_user_rows(log, features, census.scattered, only))
-    users = _users(
-        log, [row for frame in rows for row in _tuples(frame, features)], features, labels
-    )
-    _count_gaps(users, len(known))
-    _report(log)
-    if labels and not users.labels.notna().any(axis=None) and not keep_unlabelled:
-        raise ProfilerError(f"no user in {log.name} has a label in {labelled.name}")
-    return users
+    return targets_among(columns, labelled.first, log.reading), census.scattered
 
 
-def stream_users(
-    data: Readable, *, batch_size: int = 2_000, **options: Unpack[Options]
-) -> Iterator[Users]:
-    """Every user once, in first-seen order and in flat memory. Label columns are ignored."""
-    log, options = _open(data, options)
-    features = _features(log, options)
+def _is_scattered(log: Log) -> bool:
     census = Census()
     for _, frame in log.frames([], texts=False):
         census.see(frame[ID])
         if census.scattered or census.at_least > _CENSUS_USERS:
-            break
-    scattered = census.users() > _CENSUS_USERS or census.scattered
-    batch: list[tuple[str, ...]] = []
-    characters = 0
-    for frame in _user_rows(log, features, scattered, None):
-        for row in _tuples(frame, features):
-            batch.append(row)
-            characters += len(row[1])
-            log.reading.users += 1
-            if len(batch) >= batch_size or characters >= BATCH_CHARACTERS:
-                yield _users(log, batch, features, [])
-                batch, characters = [], 0
-    if batch:
-        yield _users(log, batch, features, [])
-    _report(log)
+            return True
+    census.users()
+    return census.scattered
 
 
 def _open(data: Readable, options: Options) -> tuple[Log, Options]:
@@ -106,67 +114,15 @@ def _features(log: Log, options: Options) -> list[str]:
     return names
 
 
-def _label_columns(
-    log: Log, options: Options, features: list[str], sogou: bool
-) -> list[LabelColumn]:
-    """The columns that were asked for, and with no ``targets`` every other one as a candidate."""
-    file = log.first
-    kinds = dict.fromkeys(options.get("targets") or (), "class")
-    kinds |= dict.fromkeys(options.get("multi_label") or (), "tags")
-    kinds |= dict.fromkeys(options.get("numeric") or (), "number")
-    asked = {file.require(name): name for name in kinds}
-    used = [file.id, *file.texts, *filter(None, map(file.find, features))]
-    if clash := [name for name in asked if name in used]:
-        raise ProfilerError(f"column {clash[0]} cannot be both a target and an input or the id")
-    kinds = {own if str(name).isdecimal() else name: kinds[name] for own, name in asked.items()}
-    sogou = sogou or file.is_sogou
-    for name in () if options.get("targets") else file.names:
-        if name not in [*asked, *used, *file.times, INDEX]:
-            coded = sogou and key(name) in SOGOU_TARGETS
-            kinds[key(name) if coded else name] = "class" if coded else "auto"
-    unknown = options.get("unknown") or ()
-    return [
-        LabelColumn(
-            name, kind, [*unknown, "0"] if sogou and key(name) in SOGOU_TARGETS else unknown
-        )
-        for name, kind in kinds.items()
-    ]
-
-
-def _targets(
-    columns: list[LabelColumn], log: Log, options: Options, reading: Reading
-) -> list[pd.Series]:
-    targets = []
-    for column in columns:
-        labels = column.labels()
-        if labels is None:
-            reading.ignored[column.name] = column.refusal or ""
-            notices.info("column %r is not taken as a target: %s", column.name, column.refusal)
-            continue
-        targets.append(labels)
-        reading.columns[log.first.require(column.name)] = "target"
-        if column.conflicts:
-            reading.conflicts[column.name] = column.conflicts
-            notices.warning(
-                "%d users have conflicting labels for %r, which are taken as unknown",
-                *(column.conflicts, column.name),
-            )
-    if options.get("labels") and not targets:
-        raise ProfilerError(f"{log.name} has no column of 2 to 50 labels; name one with --target")
-    return targets
-
-
 def _user_rows(
     log: Log, features: list[str], scattered: bool, only: frozenset[str] | None
-) -> Iterator[pd.DataFrame]:
+) -> Iterator[tuple[str, ...]]:
+    """Each user's id, text and features."""
     frames: Iterator[pd.DataFrame] = (frame for _, frame in log.frames(features, texts=True))
     if only is not None:
         frames = filter(len, (frame[among(frame[ID], only)] for frame in frames))
-    return merged(together(frames) if scattered else frames)
-
-
-def _tuples(frame: pd.DataFrame, features: list[str]) -> Iterator[tuple[str, ...]]:
-    return zip(*(frame[name].tolist() for name in [ID, TEXT, *features]), strict=True)
+    for frame in merged(together(frames) if scattered else frames):
+        yield from zip(*(frame[name].tolist() for name in [ID, TEXT, *features]), strict=True)
 
 
 def _users(

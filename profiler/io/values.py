@@ -17,6 +17,9 @@ from profiler.errors import ProfilerError
 #: Spellings of "no value" in a column of numbers or dates.
 MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n", "?", "-", "--")
 
+#: As a decimal mark: not even ``1.234`` can be trusted, as in a file with semicolons.
+EITHER = "either"
+
 _PLAIN_NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _SPELLED_WITH = {
     ".": rf"{_PLAIN_NUMBER}|[+-]?[1-9][0-9]{{0,2}}(?:,[0-9]{{2,3}})*,[0-9]{{3}}(?:\.[0-9]*)?",
@@ -71,7 +74,7 @@ def rows_of(file: str) -> Callable[[Any], str]:
 def label_key(label: str) -> str:
     """What spellings of one label share: case, width and spaces do not count, and 1.0 is 1."""
     plain = "".join(unicodedata.normalize("NFKC", label).casefold().split())
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", plain)
+    return re.sub(r"^(-?\d+)(?:\.0+|,00?)$", r"\1", plain)
 
 
 def is_missing(cells: pd.Series) -> pd.Series:
@@ -90,14 +93,17 @@ def parse_numbers(cells: pd.Series, decimal: str | None = None) -> pd.Series:
     text = _bare_numbers(written)
     fits = {mark: text.str.fullmatch(pattern) for mark, pattern in _SPELLED_WITH.items()}
     mark = decimal_mark(text) or decimal
-    if mark is None and (open_to_both := fits["."] & text.str.contains(",")).any():
-        raise Ambiguous(
-            written[open_to_both].iloc[0],
-            "may have a decimal comma or a thousands separator; write it without the comma",
-        )
+    if mark in (None, EITHER):
+        open_to_both = fits["."] & text.str.contains("[.,]" if mark else ",")
+        if open_to_both.any():
+            raise Ambiguous(
+                written[open_to_both].iloc[0],
+                "may have a decimal mark or a thousands separator; save it without separators",
+            )
+        mark = "."
     if mark == ",":
         text = text.str.replace(".", "").str.replace(",", ".")
-    text = text.str.replace(",", "").where(fits[mark or "."])
+    text = text.str.replace(",", "").where(fits[str(mark)])
     numbers = text.where(text.str.fullmatch(_PLAIN_NUMBER)).astype("float64")
     numbers = numbers.where(np.isfinite(numbers)) / np.where(written.str.endswith("%"), 100, 1)
     return pd.Series(numbers.to_numpy()[codes], index=cells.index, name=cells.name)

@@ -161,12 +161,19 @@ def _fill_sheet(sheet: Any, tables: Iterator[pa.Table]) -> None:
             for column, cell in enumerate(cells):
                 if isinstance(cell, int | float) and abs(cell) < 1e15:  # a sheet keeps 15 digits
                     sheet.write(row, column, cell)
-                elif cell is not None and sheet.write_string(row, column, str(cell)):
+                elif cell is not None and _write_text(sheet, row, column, str(cell)):
                     raise ProfilerError(
                         f"a cell of a sheet holds {SHEET_CELL:,} characters, and row {row + 1:,} "
                         f"has one of {len(cell):,}; write .csv or .parquet"
                     )
             row += 1
+
+
+def _write_text(sheet: Any, row: int, column: int, text: str) -> int:
+    """Write a string cell, giving XlsxWriter's error code."""
+    if text.startswith("<r>") and text.endswith("</r>"):  # it would pass this on as markup
+        return int(sheet.write_rich_string(row, column, text[0], text[1], text[2:]))
+    return int(sheet.write_string(row, column, text))
 
 
 _WRITERS: dict[str, Writer] = {

@@ -1,0 +1,33 @@
+"""``convert``."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from profiler.cli import options
+from profiler.profiling.options import LABELS, USERS, reading_options
+from profiler.progress import notices
+
+
+@click.command("convert")
+@options.data_argument
+@options.output_option("OUT", "The table to write: .csv, .tsv, .jsonl, .parquet or .xlsx.")
+@click.option("--row-per-text", is_flag=True, help="Write a row a text, not a row a user.")
+@options.task_options([*USERS, *LABELS])
+@options.reading_options
+def command(
+    data: tuple[Path, ...],
+    output: Path,
+    row_per_text: bool,
+    encoding: str | None,
+    delimiter: str | None,
+    **given: Any,
+) -> None:
+    """Rewrite users, in any layout, as a UTF-8 table that reads back the same."""
+    from profiler.io import Source, convert
+
+    source = Source(data, encoding, delimiter)
+    chosen = reading_options(given, labelled=True)
+    reading = convert(source, output, row_per_text=row_per_text, **chosen)
+    notices.info("Wrote %s users to %s", f"{reading.users:,}", output)

@@ -1,0 +1,48 @@
+"""Users, in any layout, as one plain table."""
+
+from collections.abc import Iterator
+from typing import Unpack
+
+import pandas as pd
+
+from profiler.errors import ProfilerError
+from profiler.io.reading import Options, Reading, Users
+from profiler.io.source import Location, Readable
+from profiler.io.users import stream_users
+from profiler.io.writing import check_table_output, write_table
+from profiler.progress import notices, step
+
+
+def convert(
+    data: Readable, output: Location, *, row_per_text: bool = False, **options: Unpack[Options]
+) -> Reading:
+    """Write ``user_id``, the labels, any features and ``text``: a table that reads back the same.
+
+    A user is one row, with tabs between the texts, unless ``row_per_text`` is set.
+    """
+    check_table_output(output, [data, options.get("labels"), options.get("exclude")])
+    reading = Reading()
+
+    def frames() -> Iterator[pd.DataFrame]:
+        nonlocal reading
+        with step("Converting") as advance:
+            for users in stream_users(data, labelled=True, **options):
+                reading = users.reading
+                yield _table(users, row_per_text)
+                advance(len(users))
+
+    write_table(frames(), output)
+    if left := [name for name, role in reading.columns.items() if role in ("ignored", "time")]:
+        notices.warning("left out the columns %s; --feature keeps a user's first value", left)
+    return reading
+
+
+def _table(users: Users, row_per_text: bool) -> pd.DataFrame:
+    table = pd.concat([users.labels, users.features], axis=1)
+    if clash := {"user_id", "text"} & set(table.columns):
+        raise ProfilerError(f"the output has a column {clash.pop()} of its own; rename yours")
+    table.insert(0, "user_id", users.ids)
+    table["text"] = users.texts.joined
+    if row_per_text:
+        table = table.assign(text=table["text"].str.split("\t")).explode("text")
+    return table
