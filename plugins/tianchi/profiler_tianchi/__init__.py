@@ -1,0 +1,1 @@
+"""Tomorrow's purchases from a shop's behaviour log: the Tianchi mobile-recommendation task."""
