@@ -77,6 +77,8 @@ def make_job(
         raise ProfilerError(f"{missing[0]}: no such file")
     files = [Path(one) for one in (model, *recipes) if isinstance(one, str | Path)]
     outputs = [*([] if output is None else [Path(output)]), *_paths(declared, values, "output")]
+    if command != "predict" and Path("-") in outputs:
+        raise ProfilerError("a model or a report cannot go to standard output; give a file name")
     check_outputs(outputs, [*source.locations, *paths, *filter(Path.is_file, files)])
     return Job(
         command,

@@ -28,7 +28,7 @@ def cross_validate(
     task: Task, data: Dataset, recipes: Sequence[Recipe], job: Job
 ) -> Iterator[Outcome]:
     """Pool each recipe's held-out predictions and score them. A report adds a learning curve."""
-    splits = task.splits(data, job) or stratified(labels_of(data), job.folds, job.seed)
+    splits = task.splits(data, job) or _default_splits(data, job)
     rows = np.concatenate([held for _, held in splits])
     scored = data.take(rows)
     for recipe in recipes:
@@ -54,6 +54,23 @@ def cross_validate(
         yield Outcome(scores, model, scored, predictions)
 
 
+def _default_splits(data: Dataset, job: Job) -> list[Split]:
+    """Stratified folds. A row without which a target would have one class is always trained on."""
+    labels = labels_of(data).reset_index(drop=True)
+    splits, needed = stratified(labels, job.folds, job.seed), []
+    for name, column in labels.items():
+        if data.types.get(str(name), "class") == "class" and column.nunique() == 2:
+            alone = column.dropna().drop_duplicates(keep=False)
+            needed += list(alone.index)
+            for label in alone:
+                notices.warning("%s: the only row of %r cannot be held out and scored", name, label)
+    kept = np.array(needed, dtype=np.intp)
+    splits = [(np.union1d(training, kept), np.setdiff1d(held, kept)) for training, held in splits]
+    if not any(len(held) for _, held in splits):
+        raise ProfilerError(f"{len(data)} rows are too few to cross-validate")
+    return [(training, held) for training, held in splits if len(held)]
+
+
 def _widened(figures: dict[str, Any], repeats: float) -> dict[str, Any]:
     """Scoring the same rows again tells no more about other rows, so it must narrow no interval."""
     wider = {}
@@ -61,7 +78,8 @@ def _widened(figures: dict[str, Any], repeats: float) -> dict[str, Any]:
         if key.endswith("_interval") and interval:
             score = figures[key.removesuffix("_interval")]
             wider[key] = [max(0.0, score + (end - score) * repeats**0.5) for end in interval]
-    return {**figures, **wider, "rows": round(figures["rows"] / repeats), "repeats": round(repeats)}
+    once = {"rows": round(figures["rows"] / repeats)} if "rows" in figures else {}
+    return {**figures, **wider, **once, "repeats": round(repeats)}
 
 
 def _curve_points(

@@ -50,6 +50,7 @@ def test_cv_puts_a_named_recipe_beside_a_file(run, churn, tmp_path):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
+        ("trian customers.csv", "no command or installed task 'trian'; there are train"),
         ("churn train absent.csv -o m", "absent.csv"),
         ("churn train customers.csv -o customers.csv", "also an input"),
         ("churn predict customers.csv customers.csv -o out.csv", "not a model"),

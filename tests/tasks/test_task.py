@@ -55,6 +55,13 @@ def test_a_class_of_one_row_is_scored_as_wrong(churn, customers):
     assert [figures["classes"][0][key] for key in ("class", "rows", "recall")] == ["maybe", 1, 0]
 
 
+def test_one_row_of_a_second_class_breaks_no_fold(churn, customers, caplog):
+    rewrite(customers, lambda rows: rows.assign(churned=["yes"] + ["no"] * 159))
+    figures = churn.cross_validate(customers, recipe="linear")["recipes"]["linear"]["churned"]
+    assert figures["rows"] == 159
+    assert "the only row of 'yes' cannot be held out" in caplog.text
+
+
 def test_repeating_the_folds_narrows_no_interval(churn_class, customers):
     class Repeated(churn_class):
         def splits(self, data, job):
@@ -143,6 +150,7 @@ def test_the_column_that_decides_is_the_most_important(churn, customers):
         ({"side": "customers.csv"}, "also an input"),
         ({"output": "same", "report": "./same"}, "two outputs"),
         ({"output": "nowhere/model"}, "no folder nowhere"),
+        ({"output": "-"}, "standard output"),
         ({"words": "absent.txt"}, "absent.txt: no such file"),
         ({"recipe": "best"}, "one of blend, linear, or a TOML file"),
         ({"seed": -1}, "--seed must be at least 0"),
