@@ -6,6 +6,7 @@ from profiler.lazy import exports
 
 if TYPE_CHECKING:
     from profiler.errors import ProfilerError as ProfilerError
+    from profiler.form import Array as Array
     from profiler.form import Encoder as Encoder
     from profiler.form import Form as Form
     from profiler.form import Scorer as Scorer
@@ -13,11 +14,15 @@ if TYPE_CHECKING:
     from profiler.io import stream_users as stream_users
     from profiler.learn.learner import Learner as Learner
     from profiler.learn.learner import Lesson as Lesson
+    from profiler.learn.targets import Prediction as Prediction
+    from profiler.model.engine import Fit as Fit
+    from profiler.model.model import Model as Model
     from profiler.model.parts import register_learner as register_learner
     from profiler.model.parts import register_view as register_view
     from profiler.model.recipe import Recipe as Recipe
     from profiler.profiling.estimator import Profiler as Profiler
     from profiler.profiling.estimator import load as load
+    from profiler.progress import notices as notices
     from profiler.tasks import Task as Task
     from profiler.tasks import check_task as check_task
     from profiler.tasks import get_task as get_task
@@ -27,10 +32,14 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _HOMES = {
+    "Array": ".form",
     "Encoder": ".form",
+    "Fit": ".model.engine",
     "Form": ".form",
     "Learner": ".learn.learner",
     "Lesson": ".learn.learner",
+    "Model": ".model.model",
+    "Prediction": ".learn.targets",
     "Profiler": ".profiling.estimator",
     "ProfilerError": ".errors",
     "Recipe": ".model.recipe",
@@ -40,6 +49,7 @@ _HOMES = {
     "check_task": ".tasks",
     "get_task": ".tasks",
     "load": ".profiling.estimator",
+    "notices": ".progress",
     "read_users": ".io",
     "register_learner": ".model.parts",
     "register_task": ".tasks",

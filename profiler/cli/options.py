@@ -31,7 +31,7 @@ def task_options(options: Iterable[Option]) -> Callable[[Function], Function]:
 
 def options_of(task: Commands, command: Command) -> Callable[[Function], Function]:
     """Add what a task's command takes: its own options, then those of every task."""
-    options = (*task.options, *arguments.COMMON)
+    options = arguments.all_options(task)
     return task_options(option for option in options if command in option.commands)
 
 

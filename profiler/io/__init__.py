@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from profiler.lazy import exports
 
 if TYPE_CHECKING:
+    from profiler.io.columns import require_column
     from profiler.io.converting import convert
     from profiler.io.decoding import read_lines
     from profiler.io.output import atomic_output, check_output
@@ -17,10 +18,10 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "ROW": ".table",
-    "TABLE_ENCODINGS": ".source",
-    "TEXT_ENCODINGS": ".source",
     "Reading": ".reading",
     "Source": ".source",
+    "TABLE_ENCODINGS": ".source",
+    "TEXT_ENCODINGS": ".source",
     "Table": ".table",
     "Texts": ".texts",
     "Users": ".reading",
@@ -32,6 +33,7 @@ _HOMES = {
     "read_lines": ".decoding",
     "read_table": ".table",
     "read_users": ".users",
+    "require_column": ".columns",
     "stream_table": ".table",
     "stream_users": ".users",
     "write_submission": ".writing",
@@ -54,6 +56,7 @@ __all__ = [
     "read_lines",
     "read_table",
     "read_users",
+    "require_column",
     "stream_table",
     "stream_users",
     "write_submission",

@@ -25,8 +25,8 @@ class BoostingLearner(Learner):
     With ``patience``, ``trees`` is a ceiling: a trial on part of the rows stops once that many
     rounds bring nothing, and the best number is then grown on all rows. ``random_splits`` draws
     thresholds at random, which smooths the fit. ``loss`` is for numbers: ``"squared"``, or
-    ``"huber"`` to mind errors beyond ``huber_delta`` less. The result does not depend on
-    ``threads``, which is for a caller with a single large lesson.
+    ``"huber"`` to mind errors beyond ``huber_delta`` standard deviations of the label less. The
+    result does not depend on ``threads``, which is for a caller with a single large lesson.
     """
 
     def __init__(
@@ -96,7 +96,7 @@ class BoostingLearner(Learner):
         return {
             "objective": {0: for_numbers, 2: "binary"}.get(lesson.classes, "multiclass"),
             "num_class": lesson.width,
-            "alpha": self.huber_delta,
+            "alpha": self.huber_delta * lesson.y.std() or 1.0,
             "learning_rate": self.learning_rate,
             "num_leaves": self.leaves,
             "min_data_in_leaf": self.min_samples_leaf,

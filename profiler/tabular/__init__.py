@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from profiler.tabular.derived import Bins, Crosses, Dates
     from profiler.tabular.impute import ForestImputer
     from profiler.tabular.means import TargetMeans
+    from profiler.tabular.reading import class_labels, typed_columns
 
 _HOMES = {
     "Bins": ".derived",
@@ -23,7 +24,9 @@ _HOMES = {
     "as_categories": ".cells",
     "as_dates": ".cells",
     "as_numbers": ".cells",
+    "class_labels": ".reading",
     "type_of": ".cells",
+    "typed_columns": ".reading",
 }
 __all__ = [
     "Bins",
@@ -37,6 +40,8 @@ __all__ = [
     "as_categories",
     "as_dates",
     "as_numbers",
+    "class_labels",
     "type_of",
+    "typed_columns",
 ]
 __getattr__ = exports(__name__, _HOMES)

@@ -40,7 +40,6 @@ FOLDS = Option(
     "How many parts to hold out in turn.",
     commands=("cv",),
     type="integer",
-    default=5,
     bounds=(2, None),
     metavar="N",
 )
@@ -58,6 +57,12 @@ COMMON = (ENCODING, DELIMITER, FOLDS, SEED, JOBS, REPORT, LANG)
 RESERVED = {"data", "model", "output", "recipe", "json", "help", *(one.name for one in COMMON)}
 
 
+def all_options(task: Commands) -> tuple[Option, ...]:
+    """A task's own options, then those of every task."""
+    common = (replace(one, default=task.folds) if one is FOLDS else one for one in COMMON)
+    return (*task.options, *common)
+
+
 def make_job(
     task: Commands,
     command: Command,
@@ -69,7 +74,7 @@ def make_job(
     recipes: Iterable[object] = (),
 ) -> Job:
     """Check the options and the paths, and open the model."""
-    declared = (*task.options, *COMMON)
+    declared = all_options(task)
     values = _values(declared, command, given)
     source = _source(task, data, values["encoding"], values["delimiter"])
     paths = _paths(declared, values, "input")

@@ -34,6 +34,8 @@ class Commands(ABC):
     #: Recipes, or the paths of their TOML files. The first is the default.
     recipes: ClassVar[Sequence[Recipe | Path]]
     options: ClassVar[Sequence[Option]] = ()
+    #: The default of ``cv --folds``.
+    folds: ClassVar[int] = 5
     #: What a file that is not UTF-8 may be; None for the usual candidates.
     encodings: ClassVar[tuple[str, ...] | None] = None
 
