@@ -22,7 +22,7 @@ class Blender:
     """
 
     def __init__(
-        self, penalty: float = 4.0, correction_penalty: float = 200.0, across_targets: bool = True
+        self, penalty: float = 4.0, correction_penalty: float = 50.0, across_targets: bool = True
     ) -> None:
         self.penalty = penalty
         self.correction_penalty = correction_penalty

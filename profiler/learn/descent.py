@@ -23,12 +23,13 @@ def count_rows(indptr: Array, indices: Array, by_row: Array, totals: Array) -> N
 
 
 @compiled
-def column_squares(indices: Array, data: Array, columns: int) -> Array:
-    """The sum of squares of each column."""
-    squares = np.zeros(columns, np.float32)
+def column_totals(indices: Array, data: Array, columns: int) -> tuple[Array, Array]:
+    """The number of entries in each column, and the sum of their squares."""
+    entries, squares = np.zeros(columns, np.float32), np.zeros(columns, np.float32)
     for entry, column in enumerate(indices):
+        entries[column] += 1
         squares[column] += data[entry] ** 2
-    return squares
+    return entries, squares
 
 
 @compiled

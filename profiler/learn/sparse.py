@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from profiler.errors import require_choice
+from profiler.errors import ProfilerError, require_choice
 from profiler.form import Array
 from profiler.learn import lanes
-from profiler.learn.descent import column_squares, count_rows, descend
+from profiler.learn.descent import column_totals, count_rows, descend
 from profiler.learn.forms import Linear
 from profiler.learn.learner import Learner, Lesson
 from profiler.threads import in_order
@@ -43,15 +43,17 @@ class Problem:
 class SparseLearner(Learner):
     """A linear SVM (``loss="hinge"``, squared) or ridge regression (``"squared"``, and numbers).
 
-    With ``ratios``, each feature is first scaled by its log-count ratio between the class and the
-    rest (Wang and Manning 2012), smoothed by ``smoothing``. Training ends when the gradient has
-    fallen to ``tolerance`` of its first size, or after ``epochs``.
+    Features may first be scaled: by their inverse document frequency to the power ``rarity``, and
+    with ``ratios`` by their log-count ratio between the class and the rest (Wang and Manning 2012),
+    smoothed by ``smoothing``. Training ends when the gradient has fallen to ``tolerance`` of its
+    first size, or after ``epochs``.
     """
 
     def __init__(
         self,
         C: float = 0.5,
         loss: str = "hinge",
+        rarity: float = 0.0,
         ratios: bool = False,
         smoothing: float = 1.0,
         epochs: int = 10,
@@ -59,6 +61,7 @@ class SparseLearner(Learner):
     ) -> None:
         self.C = C
         self.loss = loss
+        self.rarity = rarity
         self.ratios = ratios
         self.smoothing = smoothing
         self.epochs = epochs
@@ -69,55 +72,59 @@ class SparseLearner(Learner):
 
     def learn_all(self, features: Any, lessons: Sequence[Lesson], jobs: int) -> Iterator[Linear]:
         require_choice("loss", self.loss, ("hinge", "squared"))
+        if not (self.C > 0 and self.smoothing > 0):
+            raise ProfilerError(f"C and smoothing must be above 0; got {self.C}, {self.smoothing}")
         matrix = csr_array(features, dtype=np.float32)
+        scaled = self.ratios or self.rarity
+        totals = column_totals(matrix.indices, matrix.data, matrix.shape[1]) if scaled else None
         problems = [Problem(lesson, column) for lesson in lessons for column in range(lesson.width)]
         blocks = [problems[at : at + lanes.LANES] for at in range(0, len(problems), lanes.LANES)]
-        squares = (
-            column_squares(matrix.indices, matrix.data, matrix.shape[1]) if self.ratios else None
-        )
-        solved = in_order(lambda block: self._solve(matrix, block, squares), blocks, jobs)
+        solved = in_order(lambda block: self._solve(matrix, block, totals), blocks, jobs)
         columns = (column for block in solved for column in block)
         for lesson in lessons:
             weights, bias = zip(*islice(columns, lesson.width), strict=True)
             yield Linear(np.stack(weights, axis=1), np.array(bias))
 
     def _solve(
-        self, matrix: csr_array, problems: Sequence[Problem], squares: Array | None
+        self, matrix: csr_array, problems: Sequence[Problem], totals: tuple[Array, Array] | None
     ) -> list[tuple[Array, float]]:
-        parts = matrix.indptr.astype(np.int64), matrix.indices, matrix.data
         y, cost, dual = (lanes.zeros(matrix.shape[0]) for _ in range(3))
         hinge = np.zeros(lanes.LANES, bool)
         for lane, problem in enumerate(problems):
             y[problem.lesson.rows, lane] = problem.y
             cost[problem.lesson.rows, lane] = problem.lesson.weights
             hinge[lane] = self.loss == "hinge" and problem.lesson.classes > 0
-        scales = None if squares is None else self._scales(matrix, y, cost, squares)
+        scales = None if totals is None else self._scales(matrix, y, cost, *totals)
         cost *= self.C
         weights, bias = lanes.zeros(matrix.shape[1]), np.zeros(lanes.LANES)
-        rows, random = (
-            np.flatnonzero(cost.any(axis=1)),
-            np.random.default_rng(problems[0].lesson.seed),
-        )
+        parts = matrix.indptr.astype(np.int64), matrix.indices, matrix.data
+        state = y, cost, hinge, scales, dual, weights, bias, BIAS_SCALE
+        rows = np.flatnonzero(cost.any(axis=1))
+        random = np.random.default_rng(problems[0].lesson.seed)
         for _ in range(self.epochs):
-            state = dual, weights, bias, BIAS_SCALE
-            if (
-                descend(*parts, random.permutation(rows), y, cost, hinge, scales, *state)
-                < self.tolerance
-            ):
+            if descend(*parts, random.permutation(rows), *state) < self.tolerance:
                 break
         return [(weights[:, lane], bias[lane] + one.centre) for lane, one in enumerate(problems)]
 
-    def _scales(self, matrix: csr_array, y: Array, weights: Array, squares: Array) -> Array:
-        """Squared log-count ratios, scaled so that the mean row keeps its length."""
-        logs = []
-        for side in (y > 0, y < 0):
-            totals = lanes.zeros(matrix.shape[1])
-            count_rows(matrix.indptr.astype(np.int64), matrix.indices, weights * side, totals)
-            totals += self.smoothing
-            totals /= totals.sum(axis=0)
-            logs.append(np.log(totals, out=totals))
-        scales = logs[0]
-        scales -= logs[1]
-        np.square(scales, out=scales)
+    def _scales(
+        self, matrix: csr_array, y: Array, weights: Array, entries: Array, squares: Array
+    ) -> Array:
+        """The square of each feature's scale, such that the mean row keeps its length."""
+        scales = lanes.zeros(matrix.shape[1])
+        if self.ratios:
+            scales += self._log_shares(matrix, weights * (y > 0))
+            scales -= self._log_shares(matrix, weights * (y < 0))
+            np.square(scales, out=scales)
+        else:
+            scales += 1
+        idf = 1 + np.log(np.float32(1 + matrix.shape[0]) / (1 + entries))
+        scales *= idf[:, None] ** np.float32(2 * self.rarity)
         scales *= squares.sum() / np.maximum(squares @ scales, 1e-12)
         return scales
+
+    def _log_shares(self, matrix: csr_array, weights: Array) -> Array:
+        counts = lanes.zeros(matrix.shape[1])
+        count_rows(matrix.indptr.astype(np.int64), matrix.indices, weights, counts)
+        counts += self.smoothing
+        counts /= np.ones(len(counts), np.float32) @ counts
+        return np.log(counts, out=counts)

@@ -30,6 +30,8 @@ BUILT_IN = {
         "svm": "profiler.learn.svm:SvmLearner",
         "forest": "profiler.learn.forest:ForestLearner",
         "sparse": "profiler.learn.sparse:SparseLearner",
+        "bayes": "profiler.learn.bayes:BayesLearner",
+        "self-training": "profiler.learn.bayes:SelfTrainingLearner",
         "boosting": "profiler.learn.boosting:BoostingLearner",
         "neural": "profiler.learn.neural:NeuralLearner",
     },

@@ -1,0 +1,105 @@
+"""Naive Bayes on n-grams, alone or with self-training."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from profiler.errors import ProfilerError
+from profiler.form import Array, Scorer
+from profiler.learn.forms import Constant, Linear
+from profiler.learn.heads import probabilities
+from profiler.learn.learner import Learner, Lesson
+from profiler.learn.matrices import take
+from profiler.threads import in_order
+
+
+class BayesLearner(Learner):
+    """Multinomial naive Bayes, for features that are not negative. It has nothing to say of numbers.
+
+    ``smoothing`` is in units of a mean entry, shared among the classes by their size so that a
+    small class is not flattened. The scores are not calibrated: the stack does that.
+    """
+
+    def __init__(self, smoothing: float = 0.5) -> None:
+        self.smoothing = smoothing
+
+    def learn(self, features: Any, lesson: Lesson) -> Scorer:
+        return next(self.learn_all(features, [replace(lesson, rows=np.arange(len(lesson.y)))], 1))
+
+    def learn_all(self, features: Any, lessons: Sequence[Lesson], jobs: int) -> Iterator[Scorer]:
+        matrix = csr_array(features, dtype=np.float32)
+        if not (self.smoothing > 0 and matrix.data.min(initial=1) >= 0):
+            raise ProfilerError("naive Bayes needs smoothing above 0 and no negative feature")
+        smoothing = self.smoothing * float(matrix.data.sum()) / max(matrix.nnz, 1) or 1.0
+
+        def learn(lesson: Lesson) -> Scorer:
+            if not lesson.classes:
+                return Constant(np.array([lesson.y.mean()]))
+            membership = np.zeros((matrix.shape[0], lesson.classes), np.float32)
+            membership[lesson.rows, lesson.y] = lesson.weights
+            return self._from_totals(matrix.T @ membership, smoothing, matrix, lesson)
+
+        return in_order(learn, lessons, jobs)
+
+    def _from_totals(
+        self, totals: Array, smoothing: float, matrix: csr_array, lesson: Lesson
+    ) -> Linear:
+        return _log_rates(totals, smoothing)
+
+
+class SelfTrainingLearner(BayesLearner):
+    """Naive Bayes that labels the unlabelled rows and learns from those too, ``rounds`` times over.
+
+    It reads a sample of them that has about ``max_entries`` entries. ``sharpness`` is the spread
+    that their scores are given before they become soft labels.
+    """
+
+    needs_unlabelled: ClassVar[bool] = True
+
+    def __init__(
+        self,
+        smoothing: float = 0.5,
+        rounds: int = 4,
+        sharpness: float = 4.0,
+        weight: float = 0.3,
+        max_entries: int = 3_000_000,
+    ) -> None:
+        self.smoothing = smoothing
+        self.rounds = rounds
+        self.sharpness = sharpness
+        self.weight = weight
+        self.max_entries = max_entries
+
+    def _from_totals(
+        self, totals: Array, smoothing: float, matrix: csr_array, lesson: Lesson
+    ) -> Linear:
+        entries = np.diff(matrix.indptr)[lesson.unlabelled].sum()
+        rows = take(matrix, lesson.unlabelled[:: entries // self.max_entries + 1])
+        shares = np.bincount(lesson.y) / len(lesson.y)
+        model = _log_rates(totals, smoothing)
+        for _ in range(self.rounds if rows.nnz else 0):
+            scores = model.scores(rows)
+            scores -= scores.mean(axis=0)
+            guesses = probabilities(scores * (self.sharpness / (scores.std() or 1)))
+            # Held to the labelled shares, no class can swallow another.
+            for _ in range(10):
+                guesses *= shares / (guesses.mean(axis=0) + 1e-12)
+                guesses /= guesses.sum(axis=1, keepdims=True)
+            model = _log_rates(
+                totals + rows.T @ (self.weight * guesses).astype(np.float32), smoothing
+            )
+        return model
+
+
+def _log_rates(totals: Array, smoothing: float) -> Linear:
+    """From features x classes of summed values to each class's log-rate against the others."""
+    sizes = totals.sum(axis=0, dtype=np.float64) + 1e-9
+    added = smoothing * sizes / sizes.mean()
+    logs = np.log(
+        (totals + added.astype(np.float32)) / (sizes + added * len(totals)).astype(np.float32)
+    )
+    weights = logs - logs.mean(axis=1, keepdims=True) if len(sizes) > 2 else np.diff(logs, axis=1)
+    return Linear(weights, np.zeros(weights.shape[1]))
