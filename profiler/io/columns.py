@@ -170,7 +170,7 @@ class Sample:
             return named[0]
         for name in sorted(free[:2], key=lambda name: name == INDEX):
             values = self.values[name]
-            if is_label_name(name) or key(name) in TEXT_NAMES or self._is_time(name):
+            if is_label_name(name) or _stem(name) in TEXT_NAMES or self._is_time(name):
                 continue
             if not self.has_header or name == INDEX or re.search("(id|编号)$", key(name)):
                 return name
@@ -190,8 +190,8 @@ class Sample:
     def text_columns(self, taken: Collection[str]) -> list[str]:
         """The one column that can be the text, or a numbered run such as query1, query2."""
         free = [name for name in self.values if name not in taken and name != INDEX]
-        named = [name for name in free if key(name).rstrip("0123456789") in TEXT_NAMES]
-        if len({key(name).rstrip("0123456789") for name in named}) == 1:
+        named = [name for name in free if _stem(name) in TEXT_NAMES]
+        if len({_stem(name) for name in named}) == 1:
             return named
         possible = named or [name for name in free if self._may_be_text(name)]
         if len(possible) > 1:
@@ -234,6 +234,10 @@ def is_varied(values: Sequence[str]) -> bool:
     if all(len(value) < 2 or _is_figure(value) for value in distinct):
         return False
     return len(distinct) > min(50, len(values) / 2)
+
+
+def _stem(name: str) -> str:
+    return key(name).rstrip("0123456789")
 
 
 def _meaning(name: str) -> str:

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from itertools import islice
+from typing import Final
 
 import numpy as np
 import pyarrow as pa
@@ -89,7 +90,7 @@ class Delimited:
             notices.warning("%s%s: %s", self._name, f", row {row}" if row else "", message)
 
     def _fields(self, texts: Iterator[str], delimiter: str) -> Iterator[list[str]]:
-        quoting = csv.QUOTE_NONE if delimiter == HIVE else csv.QUOTE_MINIMAL
+        quoting: Final = csv.QUOTE_NONE if delimiter == HIVE else csv.QUOTE_MINIMAL
         for text in texts:
             yield from csv.reader(
                 io.StringIO(text, newline=""), delimiter=delimiter, quoting=quoting

@@ -15,8 +15,8 @@ from profiler.io.log import ID, TEXT
 from profiler.io.texts import check_length
 
 #: Scattered rows are sorted in memory up to this size, and on disk beyond it.
-SORT_BYTES = 64 * 2**20
-_DUCKDB_MEMORY = "500MB"
+SORT_BYTES = 32 * 2**20
+_DUCKDB_MEMORY = "300MB"
 
 
 class Census:
@@ -130,12 +130,12 @@ def _sort_on_disk(tables: Iterable[pa.Table], names: list[str]) -> Iterator[pd.D
                 for table in tables:
                     database.from_arrow(table.rename_columns(columns)).insert_into("log")
                     size, rows = size + table.nbytes, rows + len(table)
-                database.execute(
+                ordered = database.sql(
                     f"""SELECT log.* FROM log
                     JOIN (SELECT {user}, min(rowid) AS seen FROM log GROUP BY {user}) USING ({user})
                     ORDER BY seen, log.rowid"""
                 )
-                for batch in database.to_arrow_reader(1 + 2**23 * rows // size):
+                for batch in ordered.to_arrow_reader(1 + 2**22 * rows // size):
                     yield batch.rename_columns(names).to_pandas()
         except duckdb.Error as error:
             raise ProfilerError(

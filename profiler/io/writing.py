@@ -2,6 +2,7 @@
 
 import codecs
 import gzip
+import io
 import json
 import sys
 import tempfile
@@ -10,7 +11,7 @@ from contextlib import closing
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeAlias
 
 import pandas as pd
 import pyarrow as pa
@@ -24,7 +25,7 @@ from profiler.io.source import Location, Readable
 
 SHEET_ROWS, SHEET_COLUMNS, SHEET_CELL = 1_048_576, 16_384, 32_767
 
-Frames = pd.DataFrame | Iterable[pd.DataFrame]
+Frames: TypeAlias = pd.DataFrame | Iterable[pd.DataFrame]
 
 
 class Sink(Protocol):
@@ -139,13 +140,15 @@ def _workbook(tables: Iterator[pa.Table], out: Sink) -> None:
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
 
+    packed = io.BytesIO()  # XlsxWriter leaves its zip open if a write fails
     with tempfile.TemporaryDirectory(prefix="profiler-") as scratch:
         options = {"constant_memory": True, "tmpdir": scratch, "nan_inf_to_errors": True}
         try:
-            with Workbook(out, options | {"use_zip64": True}) as book:
+            with Workbook(packed, options | {"use_zip64": True}) as book:
                 _fill_sheet(book.add_worksheet(), tables)
         except FileCreateError as error:
             raise error.args[0] from error  # the OSError that it wraps
+    out.write(packed.getvalue())
 
 
 def _fill_sheet(sheet: Any, tables: Iterator[pa.Table]) -> None:

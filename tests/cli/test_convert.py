@@ -1,0 +1,30 @@
+from click.testing import CliRunner
+
+from profiler.cli.main import cli
+
+TRAIN = "A1\t1\t2\t0\t=天气\t地图\nB2\t0\t0\t0\t股票\n".encode("gb18030")
+
+
+def convert(*arguments, **settings):
+    return CliRunner().invoke(cli, ["convert", *map(str, arguments)], **settings)
+
+
+def test_every_user_is_written_with_unknowns_empty(tmp_path):
+    assert convert("-", "-o", tmp_path / "out.csv", input=TRAIN).exit_code == 0
+    assert (tmp_path / "out.csv").read_text("utf-8-sig") == (
+        "user_id,age,gender,education,text\nA1,1,2,,'=天气\t地图\nB2,,,,股票\n"
+    )
+
+
+def test_a_row_a_text_on_standard_output():
+    result = convert("-", "-o", "-", "--row-per-text", "--target", "age", input=TRAIN)
+    assert result.stdout == "user_id,age,text\nA1,1,=天气\nA1,1,地图\nB2,,股票\n"
+    assert "left out the columns" in result.stderr
+
+
+def test_the_input_is_never_overwritten(tmp_path):
+    path = tmp_path / "users.tsv"
+    path.write_bytes(TRAIN)
+    result = convert(path, "-o", path)
+    assert (result.exit_code, path.read_bytes()) == (2, TRAIN)
+    assert "also an input" in result.stderr
