@@ -115,7 +115,7 @@ class Profiler(ClassifierMixin, BaseEstimator):
         return measure_all(labels, predictions)
 
     def score(self, X: Any, y: Any) -> float:
-        """The mean over targets of accuracy (micro-F1 for tags, R² for numbers), on known labels."""
+        """Accuracy (micro-F1 for tags, R² for numbers) on known labels, averaged over targets."""
         return float(np.mean([_headline(figures) for figures in self.evaluate(X, y).values()]))
 
     def similar(self, word: str, count: int = 10) -> list[tuple[str, float]]:

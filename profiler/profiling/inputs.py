@@ -4,9 +4,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from profiler.errors import ProfilerError
+from profiler.form import Array
 from profiler.io import Texts, Users
 from profiler.model.model import Model
 from profiler.progress import notices, step
@@ -26,6 +28,11 @@ def inputs_of(texts: Any, side: pd.DataFrame | None = None) -> pd.DataFrame:
     if TEXT in side:
         raise ProfilerError(f"a side column cannot be named {TEXT!r}")
     return pd.concat([frame, side.reset_index(drop=True)], axis=1)
+
+
+def has_text(inputs: pd.DataFrame) -> Array:
+    """Whether each user wrote anything but spaces."""
+    return np.array([bool(text) and not text.isspace() for text in inputs[TEXT].tolist()], bool)
 
 
 def side_columns(model: Model) -> list[str]:

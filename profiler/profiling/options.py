@@ -1,9 +1,11 @@
 """The options of the user-profiling commands, each declared once."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, cast
 
 from profiler.model.recipe import GOALS, RESAMPLING
+from profiler.tasks.arguments import LANG
 from profiler.tasks.option import Command, Option
 
 if TYPE_CHECKING:
@@ -101,6 +103,8 @@ LEARNING = (
         choices=GOALS,
     ),
 )
+NAMES = Option("names", "Put words in place of Sogou's codes.", commands=("predict",), type="flag")
+NAMES_LANG = replace(LANG, help="Language of --names.", commands=("predict",))
 #: What to write.
 OUTPUT = (
     Option(
@@ -115,6 +119,23 @@ OUTPUT = (
         "Add a column for each class's probability.",
         commands=("predict",),
         type="flag",
+    ),
+    Option(
+        "min_precision",
+        "Tag only the surest users: as many as were right this often on held-out data.",
+        commands=("predict",),
+        type="number",
+        bounds=(0, 1),
+        metavar="P",
+    ),
+    Option("tag_empty", "Tag users who have no text, too.", commands=("predict",), type="flag"),
+    NAMES,
+    NAMES_LANG,
+    Option(
+        "vectors_out",
+        "Also write a vector a user, for clustering and look-alikes.",
+        commands=("predict",),
+        type="output",
     ),
 )
 

@@ -11,10 +11,15 @@ from profiler.text.tokens import batches
 from profiler.threads import in_order
 
 
-def score(model: Model, inputs: pd.DataFrame, jobs: int | None) -> dict[str, Prediction]:
-    """Each target's predictions, made a batch at a time so that the features stay small."""
+def parts_of(inputs: pd.DataFrame) -> list[pd.DataFrame]:
+    """Runs of users whose features are small enough to hold at once."""
     ends = list(accumulate(map(len, batches(inputs[TEXT].tolist())), initial=0))
-    if len(ends) == 2:
+    return [inputs] if len(ends) == 2 else [inputs.iloc[a:b] for a, b in pairwise(ends)]
+
+
+def score(model: Model, inputs: pd.DataFrame, jobs: int | None) -> dict[str, Prediction]:
+    """Each target's predictions, made a part at a time."""
+    if len(parts := parts_of(inputs)) == 1:
         return model.predict(inputs)
-    parts = list(in_order(model.predict, (inputs.iloc[a:b] for a, b in pairwise(ends)), jobs))
-    return {name: Prediction.joined([part[name] for part in parts]) for name in parts[0]}
+    scored = list(in_order(model.predict, parts, jobs))
+    return {name: Prediction.joined([part[name] for part in scored]) for name in scored[0]}

@@ -1,33 +1,117 @@
-"""From predictions to the columns that users get."""
+"""From users to the columns that they get: the one path of the command, the server and Spark."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
-from profiler.errors import ProfilerError
-from profiler.io.columns import SOGOU_TARGETS, key
+import numpy as np
+import pandas as pd
+
+from profiler.errors import ProfilerError, require_choice
+from profiler.form import Array
 from profiler.learn.targets import Prediction
 from profiler.model.model import Model
+from profiler.profiling.inputs import has_text
+from profiler.profiling.precision import cuts_for, warn_if_out_of_reach
+from profiler.profiling.scoring import score
+from profiler.profiling.sogou import class_names, submission_targets
+
+ID = "user_id"
 
 
-def tag_columns(predictions: Mapping[str, Prediction], probabilities: bool) -> dict[str, Any]:
-    """Each target, its confidence, and if asked the probability of each of its classes."""
+@dataclass(frozen=True)
+class Tagging:
+    """The options of ``predict`` that shape its output."""
+
+    min_precision: float | None = None
+    probabilities: bool = False
+    #: "en" or "zh" puts Sogou's codes in words.
+    names: str | None = None
+    #: "sogou" gives a submission's columns, with every user tagged.
+    format: str = "table"
+    tag_empty: bool = False
+
+    def __post_init__(self) -> None:
+        require_choice("--format", self.format, ("table", "sogou"))
+        extra = self.min_precision is not None or self.probabilities or self.names
+        if self.format == "sogou" and extra:
+            raise ProfilerError(
+                "a submission has every user's codes and nothing else, so --format sogou cannot "
+                "take --min-precision, --probabilities or --names"
+            )
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> Self:
+        """From the options of a ``predict`` job."""
+        same = ("min_precision", "probabilities", "format", "tag_empty")
+        names = options["lang"] if options["names"] else None
+        return cls(names=names, **{name: options[name] for name in same})
+
+    def check(self, model: Model) -> None:
+        """Refuse, before any user is read, options that do not suit ``model``."""
+        warn_if_out_of_reach(model, self.min_precision)
+        class_names(model, self.names)
+        if self.format == "sogou":
+            submission_targets(model)
+
+
+def tag_users(
+    model: Model,
+    ids: Sequence[Any] | pd.Series,
+    inputs: pd.DataFrame,
+    tagging: Tagging | None = None,
+    predictions: Mapping[str, Prediction] | None = None,
+) -> pd.DataFrame:
+    """The output of ``predict``. Its columns and their types do not depend on the users.
+
+    ``inputs`` are from `inputs_of`. Without ``predictions``, they are scored on one thread.
+    """
+    return pd.DataFrame({ID: list(ids), **tag_columns(model, inputs, tagging, predictions)})
+
+
+def tag_columns(
+    model: Model,
+    inputs: pd.DataFrame,
+    tagging: Tagging | None = None,
+    predictions: Mapping[str, Prediction] | None = None,
+) -> dict[str, Any]:
+    """`tag_users` as arrays, without the ids. An empty cell is None, NaN or NA."""
+    tagging, predictions = tagging or Tagging(), predictions or score(model, inputs, 1)
+    if tagging.format == "sogou":
+        return {name: predictions[name].labels for name in submission_targets(model)}
+    wanted = has_text(inputs) | tagging.tag_empty
+    cuts, classes = cuts_for(model, tagging.min_precision), class_names(model, tagging.names)
     columns: dict[str, Any] = {}
     for name, prediction in predictions.items():
-        columns[name] = prediction.labels
-        if prediction.probabilities is not None and prediction.confidence is not None:
-            columns[f"{name}_confidence"] = prediction.confidence.round(4)
-            for position, label in enumerate(prediction.target.classes if probabilities else ()):
-                columns[f"{name}_probability_{label}"] = prediction.probabilities[
-                    :, position
-                ].round(6)
+        if prediction.probabilities is None:
+            columns[name] = np.where(wanted, prediction.decisions, np.nan)
+            continue
+        sure, tagged = _surest(prediction, cuts[name].confidence) if cuts else (prediction, wanted)
+        assert sure.confidence is not None
+        columns[name] = _labels(sure, classes[name], tagged & wanted)
+        columns[f"{name}_confidence"] = np.where(tagged & wanted, sure.confidence.round(4), np.nan)
+        if tagging.probabilities:
+            shown = np.where(wanted, prediction.probabilities.T.round(6), np.nan)
+            headings = [f"{name}_probability_{label}" for label in classes[name]]
+            columns |= dict(zip(headings, shown, strict=True))
     return columns
 
 
-def submission_targets(model: Model) -> list[str]:
-    """The model's names for age, gender and education, in the order of Sogou's submission."""
-    names = {key(target.name): target.name for target in model.targets}
-    if lacking := [name for name in SOGOU_TARGETS if name not in names]:
-        raise ProfilerError(
-            f"--format sogou needs age, gender and education, and the model lacks {', '.join(lacking)}"
-        )
-    return [names[name] for name in SOGOU_TARGETS]
+def _surest(prediction: Prediction, cut: float) -> tuple[Prediction, Array]:
+    """The prediction without its tags below ``cut``, and the users who still have one."""
+    assert prediction.probabilities is not None and prediction.confidence is not None
+    if prediction.target.type == "class":
+        return prediction, prediction.confidence >= cut
+    kept = prediction.decisions & (prediction.probabilities >= cut)
+    return replace(prediction, decisions=kept), np.asarray(kept.any(axis=1))
+
+
+def _labels(prediction: Prediction, classes: list[Any], tagged: Array) -> Any:
+    if prediction.target.type == "tags":
+        lists = replace(prediction, target=replace(prediction.target, classes=classes)).labels
+        return np.where(tagged, lists, np.array(None))
+    codes = np.where(tagged, prediction.decisions, -1)
+    if any(isinstance(label, str) for label in classes):
+        return np.array([*map(str, classes), None], object)[codes]
+    # Beside an empty cell, a plain array would turn 1 into 1.0.
+    return pd.array(classes).take(codes, allow_fill=True)

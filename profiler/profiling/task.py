@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from profiler.profiling import options
+from profiler.profiling import forms, options  # noqa: F401  (opening a model needs its forms)
 from profiler.tasks.job import Dataset, Job
 from profiler.tasks.task import Task
 
@@ -57,22 +57,29 @@ class UserProfiling(Task):
     def tabulate(
         self, data: Dataset, predictions: Mapping[str, Prediction], job: Job
     ) -> pd.DataFrame:
-        import pandas as pd
+        from profiler.profiling.tagging import Tagging, tag_users
 
-        from profiler.profiling.tagging import tag_columns
-
-        return pd.DataFrame(
-            {"user_id": data.ids, **tag_columns(predictions, job.options["probabilities"])}
-        )
-
-    def write(self, frames: Iterable[pd.DataFrame], path: Path, job: Job) -> None:
-        from profiler.io import write_submission
-        from profiler.profiling.tagging import submission_targets
-
-        if job.options["format"] != "sogou":
-            return super().write(frames, path, job)
         assert job.model is not None
-        columns = ["user_id", *submission_targets(job.model)]
-        return write_submission(
-            (frame[columns] for frame in frames), path, delimiter=" ", header=False
-        )
+        return tag_users(job.model, data.ids, data.inputs, Tagging.of(job.options), predictions)
+
+    def run_predict(self, model: Model, job: Job) -> Iterator[pd.DataFrame]:
+        from profiler.profiling.tagging import Tagging
+
+        Tagging.of(job.options).check(model)
+        if job.options["vectors_out"] is None:
+            return super().run_predict(model, job)
+        from profiler.profiling.vectors import predict_with_vectors
+
+        return predict_with_vectors(self, model, job)
+
+    def write(self, frames: Iterable[pd.DataFrame], path: Path, job: Job) -> dict[str, Any]:
+        from profiler.io import write_submission
+        from profiler.profiling.precision import Coverage
+
+        assert job.model is not None
+        coverage = Coverage(job.model, job.options["min_precision"])
+        if job.options["format"] == "sogou":
+            write_submission(coverage.counted(frames), path, delimiter=" ", header=False)
+        else:
+            super().write(coverage.counted(frames), path, job)
+        return coverage.report()

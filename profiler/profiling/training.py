@@ -5,6 +5,7 @@ from dataclasses import replace
 from profiler.model.engine import Fit, fit
 from profiler.model.recipe import Recipe
 from profiler.profiling.inputs import TEXT
+from profiler.profiling.record import make_record
 from profiler.tasks.job import Dataset
 from profiler.tasks.task import labels_of
 
@@ -23,5 +24,8 @@ def train(data: Dataset, recipe: Recipe, seed: int, jobs: int | None) -> Fit:
         seed=seed,
         jobs=jobs,
     )
-    extras = {"side_columns": [name for name in data.inputs if name != TEXT]}
+    extras = {
+        "side_columns": [name for name in data.inputs if name != TEXT],
+        "record": make_record(fitted.model, data, fitted.rows, fitted.held_out),
+    }
     return replace(fitted, model=replace(fitted.model, extras=extras))

@@ -54,7 +54,13 @@ LANG = Option("lang", "Language of the report.", commands=_SCORING, default="en"
 
 #: The options that every task has.
 COMMON = (ENCODING, DELIMITER, FOLDS, SEED, JOBS, REPORT, LANG)
-RESERVED = {"data", "model", "output", "recipe", "json", "help", *(one.name for one in COMMON)}
+RESERVED = {"data", "model", "output", "recipe", "json", "help"}
+
+
+def is_taken(option: Option) -> bool:
+    """Whether a command that a task's option is for has something of that name already."""
+    common = [one.name for one in COMMON if {*one.commands} & {*option.commands}]
+    return option.name in (*RESERVED, *common)
 
 
 def all_options(task: Commands) -> tuple[Option, ...]:

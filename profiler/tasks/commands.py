@@ -82,11 +82,11 @@ class Commands(ABC):
 
     def predict_file(
         self, model: Model | PathLike, data: Data, output: PathLike, **options: Any
-    ) -> None:
-        """Predict into a file."""
+    ) -> dict[str, Any]:
+        """Predict into a file, and return the task's figures about it, if it has any."""
         job = make_job(self, "predict", data, options, model=model, output=output)
         assert job.model is not None
-        self.write(self.run_predict(job.model, job), Path(output), job)
+        return self.write(self.run_predict(job.model, job), Path(output), job) or {}
 
     def evaluate(self, model: Model | PathLike, data: Data, **options: Any) -> dict[str, Any]:
         """Score a model on labelled data: ``{"task", "recipe", "scores": {target: figures}}``."""
@@ -132,6 +132,8 @@ class Commands(ABC):
     @abstractmethod
     def run_cv(self, recipes: Sequence[Recipe], job: Job) -> Iterable[Outcome]: ...
     @abstractmethod
-    def write(self, frames: Iterable[pd.DataFrame], path: Path, job: Job) -> None: ...
+    def write(
+        self, frames: Iterable[pd.DataFrame], path: Path, job: Job
+    ) -> dict[str, Any] | None: ...
     @abstractmethod
     def sections(self, outcome: Outcome, job: Job) -> Iterable[Section]: ...

@@ -144,7 +144,7 @@ def _path(task: type) -> str:
 
 
 def _check(task: Any, name: str) -> None:
-    from profiler.tasks.arguments import RESERVED
+    from profiler.tasks.arguments import is_taken
     from profiler.tasks.task import API_VERSION, Task
 
     if not (isinstance(task, type) and issubclass(task, Task)):
@@ -158,5 +158,5 @@ def _check(task: Any, name: str) -> None:
     if not getattr(task, "recipes", None):
         raise ProfilerError("it has no recipes")
     names = [option.name for option in task.options]
-    if taken := [one for one in names if one in RESERVED or names.count(one) > 1]:
+    if taken := [one.name for one in task.options if is_taken(one) or names.count(one.name) > 1]:
         raise ProfilerError(f"its option name {taken[0]!r} is already in use")

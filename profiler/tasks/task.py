@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from profiler.errors import ProfilerError
 from profiler.progress import step
@@ -89,14 +89,18 @@ class Task(Commands):
                 columns[f"{name}_confidence"] = confidence.astype(float).round(4)
         return pd.DataFrame(columns)
 
-    def write(self, frames: Iterable[pd.DataFrame], path: Path, job: Job) -> None:
-        """Write the output, whole or not at all. Nothing is read until ``frames`` is iterated."""
+    def write(self, frames: Iterable[pd.DataFrame], path: Path, job: Job) -> dict[str, Any] | None:
+        """Write the output, whole or not at all. Nothing is read until ``frames`` is iterated.
+
+        It may return figures about the output, which ``--json`` prints.
+        """
         from profiler.io import write_submission, write_table
 
         if self.submission and path.suffix.lower() not in (".tsv", ".jsonl", ".parquet", ".xlsx"):
             write_submission(frames, path, **asdict(self.submission))
         else:
             write_table(frames, path)
+        return None
 
     def measure(self, data: Dataset, predictions: Mapping[str, Prediction], job: Job) -> Scores:
         """Compare predictions with the labels of the same rows."""
