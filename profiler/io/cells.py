@@ -9,11 +9,14 @@ import pyarrow.compute as pc
 def as_text(column: pa.Array) -> pa.Array:
     """A column as strings. Missing is empty, and the items of a list are joined by tabs."""
     kind = column.type
-    if pa.types.is_list(kind) or pa.types.is_large_list(kind):
+    listed = pa.types.is_list(kind) or pa.types.is_large_list(kind)
+    if listed and not pa.types.is_nested(kind.value_type):
         lists = column.cast(pa.list_(pa.string()))
         lists = lists.combine_chunks() if isinstance(lists, pa.ChunkedArray) else lists
         items = pa.ListArray.from_arrays(lists.offsets, lists.values.fill_null(""))
         return pc.binary_join(items, "\t")
+    if pa.types.is_nested(kind):
+        return pa.array(map(cell_text, column.to_pylist()), pa.string())
     if pa.types.is_floating(kind):
         # pandas makes floats of whole numbers that have gaps; 13800138000 is not 1.38e+10.
         whole = pc.and_(pc.equal(pc.floor(column), column), pc.less(pc.abs(column), 1e15))

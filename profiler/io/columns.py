@@ -106,12 +106,9 @@ def _are_codes(values: Sequence[str]) -> bool:
 def _names(header: Row, below: Sequence[Row]) -> list[str]:
     names = [" ".join(cell.split()) for cell in header]
     columns = _columns(below, len(names) + 1)
-    counter = [str(n + 1) for n in range(len(columns[0]))]
-    if (
-        len(columns[-1]) == len(counter) > 1
-        and columns[0] == counter
-        and not recognised(names[:1], ID_NAMES)
-    ):
+    counted = len(below) > 1 and columns[0] == [str(n + 1) for n in range(len(below))]
+    wider = columns[-1] and all(len(row) == len(names) + 1 for row in below)
+    if counted and wider and not recognised(names[:1], ID_NAMES):
         names.insert(0, "")  # R leaves the row names' heading out altogether
     if names[0] in ("", "Unnamed: 0") and all(map(str.isdigit, columns[0])):
         names[0] = INDEX

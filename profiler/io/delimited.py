@@ -19,7 +19,7 @@ from profiler.io import spreadsheet
 from profiler.io.columns import ROW, find_header, recognised
 from profiler.io.decoding import TextFile
 from profiler.io.quotes import HIVE, Quotes
-from profiler.io.sheet import HEAD_ROWS, batch, check_width, transposed
+from profiler.io.sheet import batch, check_width, head_rows, transposed
 from profiler.progress import notices
 
 _DELIMITERS = (HIVE, "\t", ";", ",", "|")  # a tie goes to the one least likely inside a value
@@ -45,13 +45,13 @@ class Delimited:
         self._warned: set[str] = set()
         # As `write_table` and spreadsheets save CSV: quoted properly, and maybe escaped.
         self._from_spreadsheet = text.has_bom and self._delimiter == ","
-        rows = list(islice(self._fields(self._rows(), self._delimiter), HEAD_ROWS))
+        rows = head_rows(self._fields(self._rows(), self._delimiter), self._name)
         if declared:
             rows[0] = []
         self.header = find_header(rows, expected)
         self._width = len(self.header.names)
         # Separators that trail on every row are parsed as columns, to keep those rows quick.
-        usual = Counter(map(len, rows[self.header.skip :])).most_common(1)
+        usual = Counter(len(row) for row in rows[self.header.skip :] if row).most_common(1)
         self._parsed_width = max([self._width, 1, *(width for width, _ in usual)])
         check_width(self._parsed_width, self._name)
         if self._from_spreadsheet:
@@ -102,7 +102,7 @@ class Delimited:
 
         def merit(delimiter: str) -> tuple[int, float]:
             fields = self._fields(Quotes(delimiter).rows([head]), delimiter)
-            rows = [row for row in islice(fields, 50) if row]
+            rows = list(islice(filter(None, fields), 50))
             widths = Counter(len(row) for row in rows if len(row) > 1).most_common(1)
             headings = max((recognised(row, expected) for row in rows), default=0)
             evenness = widths[0][1] / len(rows) if widths else 0

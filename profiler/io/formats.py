@@ -13,7 +13,7 @@ from profiler.io.cells import as_text, cell_text
 from profiler.io.columns import Header, distinct_names, find_header, recognised
 from profiler.io.decoding import TextFile
 from profiler.io.delimited import Delimited
-from profiler.io.sheet import BATCH_ROWS, HEAD_ROWS, Sheet, batch, check_width, transposed
+from profiler.io.sheet import BATCH_ROWS, Sheet, batch, check_width, head_rows, transposed
 from profiler.io.source import File
 from profiler.progress import notices
 
@@ -113,7 +113,7 @@ class Workbook:
                 notices.warning("%s has %d sheets; only %r is read", file.name, len(sheets), chosen)
             self._first = (sheets[chosen].start or (0, 0))[0] + 1
             self._rows = [list(map(cell_text, row)) for row in sheets[chosen].to_python()]
-        self.header = find_header(self._rows[:HEAD_ROWS], expected)
+        self.header = find_header(head_rows(self._rows, file.name), expected)
 
     def batches(self, overflow: bool = False) -> Iterator[pa.Table]:
         width = len(self.header.names)

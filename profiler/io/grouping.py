@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from profiler.errors import ProfilerError
 from profiler.io.log import ID, TEXT
 from profiler.io.texts import check_length
+from profiler.progress import step
 
 #: Scattered rows are sorted in memory up to this size, and on disk beyond it.
 SORT_BYTES = 32 * 2**20
@@ -127,9 +128,11 @@ def _sort_on_disk(tables: Iterable[pa.Table], names: list[str]) -> Iterator[pd.D
                 database.execute("SET enable_progress_bar = false")
                 database.execute(f"CREATE TABLE log ({' VARCHAR, '.join(columns)} VARCHAR)")
                 size = rows = 0
-                for table in tables:
-                    database.from_arrow(table.rename_columns(columns)).insert_into("log")
-                    size, rows = size + table.nbytes, rows + len(table)
+                with step("Grouping rows by user") as advance:
+                    for table in tables:
+                        database.from_arrow(table.rename_columns(columns)).insert_into("log")
+                        size, rows = size + table.nbytes, rows + len(table)
+                        advance(len(table))
                 ordered = database.sql(
                     f"""SELECT log.* FROM log
                     JOIN (SELECT {user}, min(rowid) AS seen FROM log GROUP BY {user}) USING ({user})

@@ -128,9 +128,8 @@ class LabelColumn:
     def _numbers(self, file: str, cells: pd.Series) -> np.ndarray:
         unknown = [label for label in cells.unique() if label_key(label) in self._unknown]
         cells = cells.mask(cells.isin(unknown), "")
-        return values.checked(
-            cells, values.parse_numbers, "number", values.rows_of(file)
-        ).to_numpy()
+        numbers = values.checked(cells, values.parse_numbers, "number", values.rows_of(file))
+        return np.array(numbers)
 
 
 def label_table(labels: Iterable[pd.Series], ids: list[str]) -> pd.DataFrame:

@@ -108,8 +108,8 @@ class Log:
             raise ProfilerError(f"{self.name} is empty")
         self.first = self.files[0]
         self.reading = Reading([file.name for file in self.files], self.first.format)
-        self._since = _bound(options.get("since"), "--since") if has_text else None
-        self._until = _bound(options.get("until"), "--until") if has_text else None
+        self._since = time_bound(options.get("since"), "--since") if has_text else None
+        self._until = time_bound(options.get("until"), "--until") if has_text else None
         exclude = options.get("exclude")
         self.excluded = read_ids(exclude) if exclude else frozenset()
         if self.first.id is None:
@@ -172,7 +172,8 @@ class Log:
         return times.between(self._since or pd.Timestamp.min, self._until or pd.Timestamp.max)
 
 
-def _bound(time: str | date | None, option: str) -> pd.Timestamp | None:
+def time_bound(time: str | date | None, option: str) -> pd.Timestamp | None:
+    """The first time that --since keeps, or the last that --until does."""
     if time is None:
         return None
     parsed: pd.Timestamp = values.parse_dates(pd.Series([str(time)])).iloc[0]

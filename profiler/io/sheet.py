@@ -1,6 +1,6 @@
 """What every tabular format is read into: named columns of strings, in batches."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol
 
 import numpy as np
@@ -12,8 +12,7 @@ from profiler.errors import ProfilerError
 from profiler.io.columns import ROW, Header
 from profiler.io.decoding import TextFile
 
-#: Rows from which the header is judged.
-HEAD_ROWS = 200
+_HEAD_ROWS, _BLANK_ROWS = 200, 100_000
 BATCH_ROWS = 65_536
 
 
@@ -44,6 +43,22 @@ def transposed(rows: Sequence[Sequence[str]], width: int) -> list[pa.Array]:
         pa.array([row[n].encode(errors="replace") for row in rows], pa.binary()).view(pa.string())
         for n in range(width)
     ]
+
+
+def head_rows(rows: Iterable[list[str]], file: str) -> list[list[str]]:
+    """The first rows, by which the header is judged."""
+    head: list[list[str]] = []
+    widths = []
+    for row in rows:
+        head.append(row)
+        if any(map(str.strip, row)):
+            widths.append(len(row))
+        if len(head) > _BLANK_ROWS and not widths:
+            raise ProfilerError(f"{file} starts with over {_BLANK_ROWS:,} blank rows")
+        if len(widths) == _HEAD_ROWS or len(head) > _BLANK_ROWS:
+            break
+    check_width(min(widths, default=0), file)
+    return head
 
 
 def check_width(width: int, file: str) -> None:

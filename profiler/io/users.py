@@ -13,7 +13,7 @@ from profiler.io.reading import Options, Users
 from profiler.io.source import Readable, Source
 from profiler.io.targets import label_columns, targets_among
 from profiler.io.texts import Texts, check_length, tidy
-from profiler.progress import notices
+from profiler.progress import notices, step
 
 #: A streamed batch ends at this many characters, however few its users.
 BATCH_CHARACTERS = 4_000_000
@@ -34,7 +34,13 @@ def read_users(
     labels, scattered = _survey(log, options)
     known = frozenset(user for column in labels for user in column.index.tolist())
     only = known if labels and not keep_unlabelled else None
-    users = _users(log, list(_user_rows(log, features, scattered, only)), features, labels)
+    rows = []
+    with step("Reading users") as advance:
+        for row in _user_rows(log, features, scattered, only):
+            rows.append(row)
+            if len(rows) % 1000 == 0:
+                advance(1000)
+    users = _users(log, rows, features, labels)
     _count_gaps(users, len(known))
     if only is not None and log.reading.users and not len(users):
         raise ProfilerError(f"no user in {log.name} has a label; do the ids of the labels match?")

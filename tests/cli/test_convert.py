@@ -1,3 +1,8 @@
+import resource
+import subprocess
+import sys
+
+import pytest
 from click.testing import CliRunner
 
 from profiler.cli.main import cli
@@ -28,3 +33,19 @@ def test_the_input_is_never_overwritten(tmp_path):
     result = convert(path, "-o", path)
     assert (result.exit_code, path.read_bytes()) == (2, TRAIN)
     assert "also an input" in result.stderr
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet", "xlsx"])
+def test_a_full_disk_is_one_message_and_leaves_the_old_file(tmp_path, suffix):
+    data, output = tmp_path / "in.csv", tmp_path / f"out.{suffix}"
+    data.write_text("id,text\n" + "".join(f"{n},w{n**7}\n" for n in range(3000)))
+    output.write_text("old")
+    result = subprocess.run(
+        [sys.executable, "-B", "-m", "profiler", "convert", data, "-o", output],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000)),
+        capture_output=True,
+        text=True,
+    )
+    assert (result.returncode, result.stderr.count("\n")) == (2, 1)
+    assert "cannot write" in result.stderr
+    assert (sorted(tmp_path.iterdir()), output.read_text()) == ([data, output], "old")

@@ -20,7 +20,9 @@ FORMS = {
     "currency": CLEAN.replace("7.25", "£7.25").replace("1200.5", '"£1,200.50"'),
     "pasted": CLEAN.replace("Mrs. Zoë", "Mrs.\xa0Zoe\u0308"),
     "short row": CLEAN.replace("Doe,", "Doe"),
-    "row names from R": 'PassengerId,Name,Fare\n1,049,"Roe, Mrs. Zoë",7.25\n2,2,Doe,NA\n3,3,Poe,1200.5',
+    "row names from R": CLEAN.replace("049", "1,049")
+    .replace("2,D", "2,2,D")
+    .replace("3,P", "3,3,P"),
 }
 
 
@@ -49,7 +51,7 @@ def test_errors_name_file_row_and_column(save):
         table.numbers("Fare")
     with pytest.raises(ProfilerError, match="row 5, column Fare: '' is not a number"):
         table.numbers("Fare", required=True)
-    with pytest.raises(ProfilerError, match="row 4, column Name: .* is not a date"):
+    with pytest.raises(ProfilerError, match=r"row 4, column Name: .* is not a date"):
         table.dates("Name")
     with pytest.raises(ProfilerError, match=r"ship.csv has no column 'Age'"):
         table.numbers("Age")

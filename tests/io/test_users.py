@@ -32,6 +32,7 @@ FORMS = {
     "cr": CLEAN.replace("\n", "\r"),
     "title": "Users of March\nExported,2024-03-01\n\n" + CLEAN,
     "padded title": "Users of March,,\n,,\n" + CLEAN,
+    "many blank rows": "\n" * 500 + CLEAN,
     "blank rows": "\n" + CLEAN.replace("\n", "\n\n,,\n  \n"),
     "trailing separators": CLEAN.replace("\n", ",,\n"),
     "trailing on the rows only": HEADER + BODY.replace("\n", ",\n"),
@@ -289,6 +290,8 @@ def test_limits(save, monkeypatch):
     path = save("id,kind,text\n" + "".join(f"{n},k{n},some words\n" for n in range(1001)))
     with pytest.raises(ProfilerError, match="limit of 1,000 classes"):
         read_users(path, targets=["kind"])
+    with pytest.raises(ProfilerError, match="limit of 20,000 columns"):
+        read_users(save("a," * 30_000, "wide.csv"))
     monkeypatch.setattr(limits, "USER_CHARACTERS", 5)
     with pytest.raises(ProfilerError, match="user '0' has more than the limit"):
         read_users(path)

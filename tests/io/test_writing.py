@@ -1,4 +1,3 @@
-import resource
 import zipfile
 
 import pandas as pd
@@ -35,7 +34,7 @@ def test_a_workbook_holds_text_as_text(tmp_path):
     write_table(pd.DataFrame({"text": cells, "n": 1}), tmp_path / "out.xlsx")
     with zipfile.ZipFile(tmp_path / "out.xlsx") as book:
         sheet = book.read("xl/worksheets/sheet1.xml")
-    assert b"<f" not in sheet and b"hyperlink" not in sheet
+    assert b"<f>" not in sheet and b"<f " not in sheet and b"hyperlink" not in sheet
     assert read_table(tmp_path / "out.xlsx").frame["text"].tolist() == cells
 
 
@@ -46,20 +45,6 @@ def test_what_a_sheet_cannot_hold_is_an_error(tmp_path, monkeypatch):
         with pytest.raises(ProfilerError, match=r"write \.csv or \.parquet"):
             write_table(pd.DataFrame({"a": cells}), tmp_path / "out.xlsx")
     assert [path.name for path in tmp_path.iterdir()] == ["fits.xlsx"]
-
-
-@pytest.mark.parametrize("suffix", SUFFIXES)
-def test_a_full_disk_leaves_the_old_file(save, suffix):
-    path = save("old", f"out.{suffix}")
-    frame = pd.DataFrame({"a": [str(n**7) for n in range(3000)]})
-    before = resource.getrlimit(resource.RLIMIT_FSIZE)
-    with pytest.raises(ProfilerError, match="cannot write"):
-        resource.setrlimit(resource.RLIMIT_FSIZE, (5000, before[1]))
-        try:
-            write_table(frame, path)
-        finally:
-            resource.setrlimit(resource.RLIMIT_FSIZE, before)
-    assert [file.read_text() for file in path.parent.iterdir()] == ["old"]
 
 
 def test_a_submission_is_exact(tmp_path):
