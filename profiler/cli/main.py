@@ -25,7 +25,9 @@ COMMANDS = {
     "convert": "Rewrite users, in any layout, as a UTF-8 table.",
     "tokenize": "Show how text is normalised and cut into words.",
     "similar": "Show the words nearest to a word in a model's vectors.",
+    "serve": "Answer /predict and /explain over HTTP, with a page to try a model on.",
     "plugins": "List the installed tasks, views and learners, and any that are broken.",
+    "demo": "Train, evaluate and tag on a small synthetic corpus.",
 }
 SUMMARIES = TASK_COMMANDS | COMMANDS
 
