@@ -17,6 +17,7 @@ SECTIONS = {
     "calibration": "calibration error, with and without resampling (not timed)",
     "imbalance": "a class cut to 1%, against class weights and SMOTE (not timed)",
     "unlabelled": "500 labels, with and without the remaining text (not timed)",
+    "ablation": "the default recipe with each part taken out (not timed)",
     "tabular": "the Titanic, bento, housing and table plugins",
     "tianchi": "the Tianchi plugin",
 }

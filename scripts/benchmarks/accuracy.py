@@ -5,11 +5,20 @@ from statistics import mean
 import pandas as pd
 
 from benchmarks.harness import Bench
-from benchmarks.methods import FASTTEXT, NGRAM_SVM, PROFILER, TFIDF, TUTORIAL, trials, warm_up
+from benchmarks.methods import (
+    FASTTEXT,
+    NGRAM_SVM,
+    PROFILER,
+    TFIDF,
+    TUTORIAL,
+    Method,
+    trials,
+    warm_up,
+)
 from benchmarks.scores import accuracy, points
 from benchmarks.splits import TEXT_SETS, text_splits
 
-PEERS = [TUTORIAL, FASTTEXT, TFIDF, NGRAM_SVM]
+PEERS: list[Method] = [TUTORIAL, FASTTEXT, TFIDF, NGRAM_SVM]
 
 
 def run(bench: Bench) -> None:

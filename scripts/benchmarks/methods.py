@@ -8,7 +8,7 @@ from typing import Protocol
 
 import pandas as pd
 
-from benchmarks.harness import Bench
+from benchmarks.harness import ROOT, Bench
 from benchmarks.process import Run
 from benchmarks.splits import Split
 
@@ -93,4 +93,6 @@ def trials(
 
 def warm_up(bench: Bench) -> None:
     """Have the product compile its kernels, which it does once after an install, before timing."""
-    bench.product("demo")
+    corpus, model = ROOT / "corpora" / "demo", bench.folder("warm-up") / "demo.model"
+    bench.product("train", corpus / "demo.TRAIN", "-o", model)
+    bench.product("predict", model, corpus / "demo.TEST", "-o", model.with_suffix(".csv"))
