@@ -1,6 +1,7 @@
 """The one exception that stands for a user's mistake."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 
 
 class ProfilerError(ValueError):
@@ -14,3 +15,14 @@ def require_choice(name: str, value: object, allowed: Collection[object]) -> Non
     """Refuse a setting that is not one of ``allowed``."""
     if value not in list(allowed):
         raise ProfilerError(f"{name} must be one of {', '.join(map(str, allowed))}; got {value!r}")
+
+
+@contextmanager
+def blaming(part: str) -> Iterator[None]:
+    """Name ``part`` when a library refuses the options that a user's recipe passed on to it."""
+    try:
+        yield
+    except ProfilerError:
+        raise
+    except (ValueError, TypeError) as error:
+        raise ProfilerError(f"{part}: {error}") from error

@@ -1,13 +1,14 @@
 """The example task of docs/plugins.md, for the tests of the contract and of the commands."""
 
 import re
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from profiler.tasks import register_task, registry
+from profiler.tasks import get_task, register_task, registry
 
 DOCS = Path(__file__).parents[1] / "docs"
 
@@ -68,3 +69,85 @@ def install(tmp_path, monkeypatch):
         return site
 
     return put
+
+
+@pytest.fixture(scope="session")
+def searchers():
+    """Make up users whose searches lean towards their gender and age."""
+    leanings = {
+        "f": ["口红色号", "连衣裙新款", "面膜推荐", "美甲图片"],
+        "m": ["篮球直播", "显卡排行", "剃须刀品牌", "汽车报价"],
+        "child": ["作业答案", "动画片大全", "数学口算"],
+        "student": ["考研英语", "论文格式", "宿舍神器"],
+        "adult": ["房贷利率", "装修效果图", "社保查询"],
+    }
+    anything = [query for queries in leanings.values() for query in queries] + ["天气预报"] * 9
+
+    def make(count, seed=0, noise=4):
+        rng = np.random.default_rng(seed)
+        genders, ages = rng.choice(["f", "m"], count), rng.choice([*leanings][2:], count)
+        texts = [
+            [
+                *map(
+                    str,
+                    [*(rng.choice(leanings[one]) for one in both), *rng.choice(anything, noise)],
+                )
+            ]
+            for both in zip(genders, ages, strict=True)
+        ]
+        return texts, pd.DataFrame({"gender": genders, "age": ages}, dtype=object)
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def members(searchers, tmp_path_factory):
+    """A log with a side column and every type of target, and the file of a model of it."""
+    texts, table = searchers(200)
+    young = table["age"] != "adult"
+    table["interests"] = np.where(young, "study|<i>games</i>", "housing")
+    table["spend"] = np.where(young, 20, 300) + np.arange(200) % 7
+    table["city"] = np.where(table["gender"] == "f", "杭州", "西安")
+    log = table.assign(user_id=[f"{n:03}" for n in range(200)], text=texts).explode("text")
+    folder = tmp_path_factory.mktemp("members")
+    log.to_csv(folder / "log.csv", index=False)
+    roles = {"multi_label": "interests", "numeric": "spend", "feature": "city"}
+    get_task("users").train(folder / "log.csv", folder / "members.model", **roles)
+    return log.reset_index(drop=True), folder / "members.model"
+
+
+@pytest.fixture(scope="session")
+def coded_model(searchers, tmp_path_factory):
+    """The file of a model of users in Sogou's layout."""
+    texts, table = searchers(200)
+    codes = table.replace({"m": "1", "f": "2", "child": "1", "student": "2", "adult": "4"})
+    rows = zip(codes["age"], codes["gender"], texts, strict=True)
+    lines = ["\t".join([f"{n:032X}", a, g, a, *text]) for n, (a, g, text) in enumerate(rows)]
+    folder = tmp_path_factory.mktemp("coded")
+    (folder / "users.TRAIN").write_text("\n".join(lines), "gb18030")
+    get_task("users").train(folder / "users.TRAIN", folder / "coded.model")
+    return folder / "coded.model"
+
+
+@pytest.fixture(scope="session")
+def browser():
+    """Headless Chromium, which can reach 127.0.0.1 and nothing else."""
+    program, driver = shutil.which("chromium"), shutil.which("chromedriver")
+    if not (program and driver):
+        pytest.skip("needs chromium and chromedriver")
+    from selenium import webdriver
+
+    class Browser(webdriver.Chrome):
+        def show(self, url, width=1200, height=800):
+            size = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
+            self.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
+            self.get(url)
+
+    options = webdriver.ChromeOptions()
+    options.binary_location = program
+    for flag in ["headless", "no-sandbox", "disable-dev-shm-usage", "no-proxy-server"]:
+        options.add_argument(f"--{flag}")
+    options.add_argument("--accept-lang=en")
+    options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
+    with Browser(options, webdriver.ChromeService(driver)) as opened:
+        yield opened

@@ -46,12 +46,12 @@ def descend(
     weights: Array,
     bias: Array,
     bias_scale: float,
-) -> float:
+) -> Array:
     """Run one epoch of dual coordinate descent (Hsieh et al. 2008) over the rows in ``order``.
 
     A model minimises ``sum(weights**2 / scales) / 2 + sum(cost * loss)``, where the loss is the
-    squared hinge if ``hinge`` and the squared error otherwise. Returns the size of the gradient
-    that was met, relative to its size at the start of training, for the model that is furthest off.
+    squared hinge if ``hinge`` and the squared error otherwise. Returns, for each model, the size
+    of the gradient that was met, relative to its size at the start of training.
     """
     scratch = np.zeros((4, LANES), np.float32)
     zero, score, norm, change = 0, 1, 2, 3
@@ -92,4 +92,4 @@ def descend(
             column = indices[entry]
             scaled = steps if scales is None else times(steps, load(scales, column))
             store(weights, column, add_scaled(load(weights, column), scaled, data[entry]))
-    return float(np.sqrt((met / at_start).max()))
+    return np.sqrt(met / at_start)

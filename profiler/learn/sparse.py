@@ -99,11 +99,14 @@ class SparseLearner(Learner):
         weights, bias = lanes.zeros(matrix.shape[1]), np.zeros(lanes.LANES)
         parts = matrix.indptr.astype(np.int64), matrix.indices, matrix.data
         state = y, cost, hinge, scales, dual, weights, bias, BIAS_SCALE
-        rows = np.flatnonzero(cost.any(axis=1))
         random = np.random.default_rng(problems[0].lesson.seed)
         for _ in range(self.epochs):
-            if descend(*parts, random.permutation(rows), *state) < self.tolerance:
+            # Each model has its own end, and an order that owes nothing to the others in its block.
+            order = random.permutation(len(y))
+            order = order[cost.any(axis=1)[order]]
+            if not len(order):
                 break
+            cost[:, descend(*parts, order, *state) < self.tolerance] = 0
         return [(weights[:, lane], bias[lane] + one.centre) for lane, one in enumerate(problems)]
 
     def _scales(

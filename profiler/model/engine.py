@@ -11,7 +11,7 @@ import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
-from profiler.errors import ProfilerError
+from profiler.errors import ProfilerError, blaming
 from profiler.evaluate.splits import stratified
 from profiler.form import Array
 from profiler.learn.blend import Blender
@@ -75,6 +75,7 @@ def fit(
     teacher = Teacher(heads_of(targets), codes, seed, jobs, np.flatnonzero(~has_label))
     features = Features(recipe, inputs, _label_frame(targets, codes), seed, jobs)
     candidates = _candidates(recipe, with_unlabelled=not has_label.all())
+    used = [view for one in candidates for view in one.views]
     trainer = TopTrainer(targets, _stack(recipe, len(candidates)), recipe.goal, seed)
     if splits is None:
         splits = _folds(recipe, targets, labels, labelled, seed)
@@ -86,16 +87,16 @@ def fit(
     with threadpool_limits(1), warnings.catch_warnings(), ThreadPoolExecutor(1) as background:
         warnings.simplefilter("ignore", ConvergenceWarning)
         if jobs > 1:
-            features.start_serial_views(background)
+            features.start_serial_views(used, background)
         trained = train_members(
             candidates, features, teacher, rounds, _methods(recipe, targets, len(labelled))
         )
-        with step("Stacking"):
+        with step("Stacking"), blaming("the stack"):
             choice, rows, held_out = _fit_top(trainer, trained, rounds, codes, jobs)
     chosen = trained[choice.resample]
     summary = _summary(recipe, choice, chosen, rounds, codes)
     members, top = shrink(chosen.members, choice.top)
-    views = features.encoders(view for one in candidates for view in one.views)
+    views = features.encoders(used)
     return Fit(Model(task, recipe.to_dict(), views, members, top, summary), rows, held_out)
 
 

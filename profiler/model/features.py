@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from profiler.errors import blaming
 from profiler.form import Array, Encoder
 from profiler.learn.matrices import join, take
 from profiler.model import parts
@@ -30,13 +31,13 @@ class Features:
         self._outputs: dict[str, Any] = {}
         self._running: dict[str, Future[Any]] = {}
 
-    def start_serial_views(self, pool: Executor) -> None:
-        """Start the views that can use only one core, so that other work fills the rest."""
+    def start_serial_views(self, names: Iterable[str], pool: Executor) -> None:
+        """Start those that can use only one core, so that other work fills the rest."""
+        needed = self._lineage(names)
         for name, view in self._views.items():
-            if view.serial and not self.use_labels([name]):
-                self._running[name] = pool.submit(
-                    view.fit_transform, self._shared(self._sources[name])
-                )
+            if name in needed and view.serial and not self.use_labels([name]):
+                rows = self._shared(self._sources[name])
+                self._running[name] = pool.submit(self._fit, name, rows)
 
     def are_running(self, names: Iterable[str]) -> bool:
         return any(name in self._running for name in self._lineage(names))
@@ -65,10 +66,8 @@ class Features:
         self._outputs = {name: output for name, output in self._outputs.items() if name in needed}
 
     def encoders(self, names: Iterable[str]) -> dict[str, Encoder]:
-        """The forms, as last fitted, of these views and their sources, and of the serial ones."""
-        wanted = self._lineage([*names, *self._running])
-        for running in self._running.values():
-            running.result()
+        """The forms, as last fitted, of these views and their sources."""
+        wanted = self._lineage(names)
         return {name: view.form_ for name, view in self._views.items() if name in wanted}
 
     def _lineage(self, names: Iterable[str | None]) -> set[str]:
@@ -81,8 +80,12 @@ class Features:
         if name in self._running:
             return self._running[name].result()
         if name not in self._outputs:
-            self._outputs[name] = self._views[name].fit_transform(self._shared(self._sources[name]))
+            self._outputs[name] = self._fit(name, self._shared(self._sources[name]))
         return self._outputs[name]
+
+    def _fit(self, name: str, rows: Any, labels: pd.DataFrame | None = None) -> Any:
+        with blaming(f"view {name!r}"):
+            return self._views[name].fit_transform(rows, labels)
 
     def _supervised(
         self, name: str | None, training: Array, rest: Array, done: dict[str, Any]
@@ -92,8 +95,8 @@ class Features:
         if name not in done:
             view = self._views[name]
             inside, outside = self._supervised(self._sources[name], training, rest, done)
-            fitted = view.fit_transform(
-                inside, self._labels.iloc[training] if view.uses_labels else None
+            fitted = self._fit(
+                name, inside, self._labels.iloc[training] if view.uses_labels else None
             )
             done[name] = fitted, view.transform(outside) if len(rest) else None
         return done[name]  # type: ignore[no-any-return]

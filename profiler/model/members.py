@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from profiler.errors import ProfilerError
+from profiler.errors import ProfilerError, blaming
 from profiler.form import Array, Scorer
 from profiler.learn.learner import Learner
 from profiler.learn.matrices import take
@@ -88,13 +88,10 @@ def _sharing_features(rounds: Rounds, use_labels: bool) -> list[list[int]]:
 def _teach(
     teacher: Teacher, candidate: Candidate, matrix: Any, trainings: list[Array], method: str
 ) -> Iterator[Scorer]:
-    try:
-        if len(getattr(matrix, "shape", ())) != 2:
-            raise ProfilerError(f"its views ({', '.join(candidate.views)}) do not give numbers")
+    if len(getattr(matrix, "shape", ())) != 2:
+        raise ProfilerError(f"the views of member {candidate.name!r} do not give numbers")
+    with blaming(f"member {candidate.name!r}"):
         yield from teacher.teach(candidate.learner, matrix, trainings, method)
-    except (ValueError, TypeError) as error:
-        # Libraries check the options that a recipe passes on to them.
-        raise ProfilerError(f"member {candidate.name!r}: {error}") from error
 
 
 def _score(scorer: Scorer, matrix: Any, rows: Array, out: Array) -> None:

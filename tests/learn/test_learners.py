@@ -1,0 +1,141 @@
+"""Each form predicts what the library's own estimator does."""
+
+import numpy as np
+import pytest
+from scipy.sparse import csr_array
+from sklearn.datasets import make_classification
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.kernel_approximation import Nystroem
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.svm import SVC, SVR, LinearSVC
+
+from profiler import Lesson, ProfilerError
+from profiler.form import Scorer
+from profiler.learn.bayes import BayesLearner
+from profiler.learn.forest import ForestLearner, export_forest
+from profiler.learn.heads import probabilities
+from profiler.learn.linear import LinearLearner
+from profiler.learn.sparse import BIAS_SCALE, SparseLearner
+from profiler.learn.svm import SvmLearner
+
+
+def problem(classes):
+    X, y = make_classification(
+        120, 8, n_informative=5, n_classes=max(classes, 2), flip_y=0, random_state=0
+    )
+    y = y if classes else X[:, 0] * 2 + y
+    return X / 4, y, Lesson(np.arange(120), y, np.ones(120), classes, 0)
+
+
+def scores(learner, X, lesson):
+    return Scorer.from_arrays(*learner.learn(X, lesson).to_arrays()).scores(X)
+
+
+def close(ours, theirs, tolerance=1e-4):
+    np.testing.assert_allclose(ours, np.reshape(theirs, ours.shape), atol=tolerance)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_logistic(classes):
+    X, y, lesson = problem(classes)
+    close(
+        probabilities(scores(LinearLearner(), X, lesson)),
+        LogisticRegression().fit(X, y).predict_proba(X),
+    )
+
+
+def test_ridge():
+    X, y, lesson = problem(0)
+    close(scores(LinearLearner(C=0.5), X, lesson), Ridge(2).fit(X, y).predict(X))
+
+
+@pytest.mark.parametrize("classes", [0, 2, 3])
+def test_exact_svm(classes):
+    X, y, lesson = problem(classes)
+    theirs = (
+        OneVsRestClassifier(SVC(gamma=1)).fit(X, y).decision_function
+        if classes
+        else SVR(gamma=1).fit(X, y).predict
+    )
+    close(scores(SvmLearner(gamma=1), X, lesson), theirs(X))
+
+
+def test_nystroem_svm():
+    X, _, lesson = problem(3)
+    mapped = Nystroem(gamma=1, n_components=30, random_state=0).fit_transform(X)
+    close(
+        scores(SvmLearner(gamma=1, landmarks=30), X, lesson),
+        scores(SparseLearner(C=1), mapped, lesson),
+        1e-3,
+    )
+
+
+def test_forests():
+    X, y, lesson = problem(3)
+    forest = RandomForestClassifier(10, random_state=0).fit(X, y, lesson.weights)
+    close(export_forest(forest).mean(X + 0.01), forest.predict_proba(X + 0.01))
+    assert (scores(ForestLearner(10), X, lesson).argmax(axis=1) == forest.predict(X)).all()
+    X, y, lesson = problem(0)
+    close(
+        scores(ForestLearner(10), X, lesson),
+        RandomForestRegressor(10, random_state=0).fit(X, y, lesson.weights).predict(X),
+    )
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_descent_finds_liblinears_svm(classes):
+    X, y, lesson = problem(classes)
+    theirs = LinearSVC(C=0.5, intercept_scaling=BIAS_SCALE**0.5, tol=1e-8).fit(X, y)
+    close(
+        scores(SparseLearner(epochs=500, tolerance=0), csr_array(X), lesson),
+        theirs.decision_function(X),
+        1e-3,
+    )
+
+
+def test_descent_finds_ridge():
+    X, y, lesson = problem(0)
+    padded = np.c_[X, np.full(len(X), BIAS_SCALE**0.5)]
+    theirs = Ridge(1, fit_intercept=False).fit(padded, y - y.mean()).predict(padded) + y.mean()
+    close(scores(SparseLearner(epochs=500, tolerance=0), X, lesson), theirs, 1e-3)
+
+
+def test_ratios_are_an_svm_on_scaled_features():
+    X, y, lesson = problem(2)
+    X = X.clip(0)
+    shares = [(1 + (X[y == side] > 0).sum(axis=0)) for side in (1, 0)]
+    scaled = X * np.log(shares[0] / shares[0].sum() / (shares[1] / shares[1].sum()))
+    scaled *= np.linalg.norm(X) / np.linalg.norm(scaled)
+    exact = {"epochs": 500, "tolerance": 0}
+    close(
+        scores(SparseLearner(ratios=True, **exact), X, lesson),
+        scores(SparseLearner(**exact), scaled, lesson),
+        1e-3,
+    )
+
+
+@pytest.mark.parametrize(
+    "learner", [SparseLearner(ratios=True, epochs=300, tolerance=0), BayesLearner(1e-6)]
+)
+def test_lessons_learned_together_stay_apart(learner):
+    X, y, _ = problem(3)
+    X = np.abs(X)
+    lessons = [
+        Lesson(rows, y[rows], np.ones(len(rows)), 3, 0)
+        for rows in (np.arange(n, 120) for n in range(7))
+    ]
+    together = list(learner.learn_all(X, lessons, 2))
+    flipped = [
+        Lesson(one.rows, (one.y + 1) % 3, one.weights, 3, 0) for one in lessons[:-1]
+    ] + lessons[-1:]
+    close(together[-1].scores(X), list(learner.learn_all(X, flipped, 1))[-1].scores(X), 1e-5)
+
+
+def test_bayes():
+    X, y, lesson = problem(3)
+    theirs = MultinomialNB(alpha=1e-6, fit_prior=False).fit(np.abs(X), y).predict_proba(np.abs(X))
+    close(probabilities(scores(BayesLearner(1e-6), np.abs(X), lesson)), theirs)
+    with pytest.raises(ProfilerError, match="negative"):
+        BayesLearner().learn(X, lesson)

@@ -1,0 +1,149 @@
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.pipeline import make_pipeline
+
+from profiler import Profiler, ProfilerError, Recipe, load
+from profiler.text import Tokenizer
+
+QUICK = Recipe(
+    "quick",
+    views={"tokens": {"kind": "tokens"}, "words": {"kind": "ngrams", "source": "tokens"}},
+    members={"svm": {"kind": "sparse", "views": ["words"]}},
+    stack={"kind": "blend"},
+)
+
+
+@pytest.fixture(scope="module")
+def fitted(searchers):
+    return Profiler(user_dict=["动画片大全"], n_jobs=1).fit(*searchers(150))
+
+
+def test_it_learns_every_target(fitted, searchers):
+    users, labels = searchers(200, seed=1, noise=0)
+    assert (fitted.predict(users) == labels).mean().min() > 0.9
+    assert [list(classes) for classes in fitted.classes_] == [
+        ["f", "m"],
+        ["adult", "child", "student"],
+    ]
+
+
+def test_a_loaded_model_gives_the_same_probabilities(fitted, searchers, tmp_path):
+    fitted.save(tmp_path / "m")
+    users = searchers(50, seed=2)[0]
+    for copy in (load(tmp_path / "m"), pickle.loads(pickle.dumps(fitted))):
+        np.testing.assert_array_equal(
+            np.hstack(copy.predict_proba(users)), np.hstack(fitted.predict_proba(users))
+        )
+        assert copy.similar("動畫片大全", 2) == fitted.similar("动画片大全", 2)
+
+
+def test_jobs_change_nothing_and_the_seed_does(fitted, searchers, tmp_path):
+    fitted.save(tmp_path / "one")
+    clone(fitted).set_params(n_jobs=3).fit(*searchers(150)).save(tmp_path / "three")
+    clone(fitted).set_params(random_state=1).fit(*searchers(150)).save(tmp_path / "other")
+    one, three, other = ((tmp_path / name).read_bytes() for name in ("one", "three", "other"))
+    assert one == three != other
+
+
+def test_order_and_company_change_no_prediction(fitted, searchers):
+    users = searchers(20, seed=3)[0]
+    alone = [fitted.predict_proba([user[::-1]])[1][0] for user in users]
+    np.testing.assert_allclose(alone, fitted.predict_proba(users)[1], atol=1e-5)
+
+
+def test_scoring_imports_no_training_library(fitted, tmp_path):
+    fitted.save(tmp_path / "m")
+    (tmp_path / "u.csv").write_text("user_id,text\n1,口红\n", "utf-8")
+    code = (
+        "import sys, profiler; profiler.get_task('users').predict('m', 'u.csv');"
+        "print({'sklearn', 'gensim', 'matplotlib', 'duckdb', 'torch'} & set(sys.modules))"
+    )
+    run = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
+    assert run.stdout == "set()\n", run.stderr
+
+
+def test_odd_users_get_finite_probabilities(fitted):
+    users = ["lol", "", [], None, "\x00\ud800", "龘" * 50_000]
+    assert np.isfinite(np.hstack(fitted.predict_proba(users))).all()
+    assert fitted.predict([]).shape == (0, 2)
+
+
+@pytest.mark.parametrize("recipe", ["auto", "classic"])
+def test_three_users_with_no_word_in_common(recipe, tmp_path):
+    Profiler(recipe).fit(["苹果", "汽车", "lol"], ["a", "b", "a"]).save(tmp_path / "m")
+    assert load(tmp_path / "m").predict(["香蕉"])["label"].tolist() == ["a"]
+
+
+def test_the_only_clue_is_token_10001():
+    users = [f"{'天气 ' * 10_000}{clue}" for clue in ["口红", "篮球"] * 10]
+    assert Profiler().fit(users, [1, 2] * 10).predict(users[:2])["label"].tolist() == [1, 2]
+
+
+def test_it_works_in_scikit_learn(searchers):
+    users, labels = searchers(120, noise=0)
+    gender = labels["gender"].tolist()
+    assert cross_val_score(Profiler(QUICK), users, labels, cv=2).mean() > 0.9
+    assert cross_val_score(Profiler(QUICK), users, gender, cv=2, scoring="roc_auc").mean() > 0.9
+    assert make_pipeline(Tokenizer(), Profiler(QUICK)).fit(users, gender).score(users, gender) > 0.9
+    grid = {
+        "stop_words": [
+            [word for user in Tokenizer().fit_transform(users) for text in user for word in text],
+            [],
+        ]
+    }
+    search = GridSearchCV(Profiler(QUICK), grid, cv=2, scoring="accuracy", error_score="raise")
+    assert search.fit(users, gender).best_params_ == {"stop_words": []}
+
+
+def test_labels_come_out_as_they_went_in():
+    model = Profiler(QUICK).fit(
+        ["口红", "篮球", "天气"] * 8, {"n": [1, 2, None] * 8, "b": [True, False, None] * 8}
+    )
+    assert repr(model.predict(["口红"]).to_dict("records")) == "[{'n': 1, 'b': True}]"
+
+
+def test_tags_and_numbers_train_beside_classes(searchers):
+    users, labels = searchers(300, noise=0)
+    labels["likes"] = [
+        ["beauty"] * (g == "f") + ["home"] * (a == "adult") for g, a in labels.to_numpy()
+    ]
+    labels["spend"] = 1000.0 + 500 * (labels["age"] == "adult")
+    scores = (
+        Profiler(numeric=["spend"])
+        .fit(users[:200], labels[:200])
+        .evaluate(users[200:], labels[200:])
+    )
+    assert (
+        min(scores["likes"]["micro_f1"], scores["likes"]["macro_f1"], scores["age"]["accuracy"])
+        > 0.95
+    )
+    assert scores["spend"]["rmse"] < 0.2 * scores["spend"]["rmse_baseline"]
+
+
+def test_a_side_column_is_learned_and_its_rare_values_are_not_kept(tmp_path):
+    users = pd.DataFrame({"text": "天气", "city": ["north", "south"] * 30 + ["hamlet"]})
+    Profiler(QUICK, features=["city"]).fit(users, [*"ab"] * 30 + ["a"]).save(tmp_path / "m")
+    model = load(tmp_path / "m")
+    assert model.predict(users[:2])["label"].tolist() == ["a", "b"]
+    assert "hamlet" not in str(model.model_.to_arrays()[0])
+    with pytest.raises(ProfilerError, match="frame with a column"):
+        model.predict(["天气"])
+
+
+def test_mistakes_are_named(fitted):
+    with pytest.raises(NotFittedError):
+        Profiler().predict(["a"])
+    with pytest.raises(ProfilerError, match="put a single user in a list"):
+        fitted.predict("口红")
+    with pytest.raises(ProfilerError, match="3 rows and 2 rows of labels"):
+        Profiler().fit([*"abc"], [1, 2])
+    with pytest.raises(ProfilerError, match="'zzz' is not among"):
+        fitted.similar("zzz")
