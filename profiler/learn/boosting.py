@@ -23,10 +23,11 @@ class BoostingLearner(Learner):
     """Boosted trees. Features need no scaling, and may be missing.
 
     With ``patience``, ``trees`` is a ceiling: a trial on part of the rows stops once that many
-    rounds bring nothing, and the best number is then grown on all rows. ``random_splits`` draws
-    thresholds at random, which smooths the fit. ``loss`` is for numbers: ``"squared"``, or
-    ``"huber"`` to mind errors beyond ``huber_delta`` standard deviations of the label less. The
-    result does not depend on ``threads``, which is for a caller with a single large lesson.
+    rounds bring nothing, and the best number is then grown on all rows. ``feature_fraction`` of
+    the features are drawn for each tree, and ``split_fraction`` of those for each split.
+    ``random_splits`` draws thresholds at random, which smooths the fit. ``loss`` is for numbers:
+    ``"squared"``, or ``"huber"`` to mind less the errors beyond ``huber_delta`` standard deviations
+    of the label. ``threads`` is for a caller with a single large lesson, and changes no result.
     """
 
     def __init__(
@@ -36,6 +37,7 @@ class BoostingLearner(Learner):
         leaves: int = 31,
         min_samples_leaf: int = 20,
         feature_fraction: float = 1.0,
+        split_fraction: float = 1.0,
         row_fraction: float = 1.0,
         l2: float = 0.0,
         max_bins: int = 255,
@@ -50,6 +52,7 @@ class BoostingLearner(Learner):
         self.leaves = leaves
         self.min_samples_leaf = min_samples_leaf
         self.feature_fraction = feature_fraction
+        self.split_fraction = split_fraction
         self.row_fraction = row_fraction
         self.l2 = l2
         self.max_bins = max_bins
@@ -101,6 +104,7 @@ class BoostingLearner(Learner):
             "num_leaves": self.leaves,
             "min_data_in_leaf": self.min_samples_leaf,
             "feature_fraction": self.feature_fraction,
+            "feature_fraction_bynode": self.split_fraction,
             "bagging_fraction": self.row_fraction,
             "bagging_freq": int(self.row_fraction < 1),
             "lambda_l2": self.l2,

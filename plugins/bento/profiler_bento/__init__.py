@@ -1,0 +1,1 @@
+"""Forecast daily boxed-lunch sales."""

@@ -1,0 +1,1 @@
+"""Estimate California house values."""

@@ -1,0 +1,63 @@
+"""The census file, its copy with a header, and scikit-learn's averages, as one set of columns."""
+
+import numpy as np
+import pandas as pd
+
+from profiler import Array
+from profiler.io import Table, read_table
+from profiler.tasks import Dataset, Job
+
+TARGET = "median_house_value"
+CENSUS = ["longitude", "latitude", "housing_median_age", "total_rooms", "total_bedrooms"]
+CENSUS += ["population", "households", "median_income"]
+AVERAGES = ["MedInc", "HouseAge", "AveRooms", "AveBedrms", "AveOccup"]
+TARGET_NAMES = [TARGET, "MedHouseVal", "target"]
+DEGREES = {"longitude": 180, "latitude": 90}
+
+
+def read_blocks(job: Job) -> Dataset:
+    """Read any of the layouts. A file with no header is in the census file's order."""
+    others = [*CENSUS, *AVERAGES, *TARGET_NAMES, "id"]
+    table = read_table(job.source, columns=[*CENSUS, TARGET], layouts=[CENSUS, others])
+    inputs = _from_averages(table) if "MedInc" in table else _columns(table, CENSUS)
+    ids = table.frame["id"] if "id" in table else range(len(table))
+    if job.command == "predict":
+        return Dataset(ids, inputs)
+    values = _numbers(table, next((name for name in TARGET_NAMES if name in table), TARGET))
+    unit = _per_100k(values)
+    if job.model is not None:
+        values, unit = values / unit * job.model.extras["per_100k"], job.model.extras["per_100k"]
+    labels = pd.DataFrame({TARGET: values})
+    return Dataset(ids, inputs, labels, {TARGET: "number"}, record={"per_100k": unit})
+
+
+def _per_100k(values: Array) -> int:
+    """What $100,000 is written as: in dollars, in thousands, or as 1."""
+    typical = pd.Series(values).median()
+    return 100_000 if typical > 5_000 else 100 if typical > 14 else 1
+
+
+def _from_averages(table: Table) -> pd.DataFrame:
+    given = _columns(table, [*AVERAGES, "population", *DEGREES])
+    households = given["population"] / given["AveOccup"].replace(0, np.nan)
+    return given.assign(
+        housing_median_age=given["HouseAge"],
+        total_rooms=given["AveRooms"] * households,
+        total_bedrooms=given["AveBedrms"] * households,
+        households=households,
+        median_income=given["MedInc"],
+    )[CENSUS].round(6)
+
+
+def _columns(table: Table, names: list[str]) -> pd.DataFrame:
+    table.require(names)
+    return pd.DataFrame({name: _numbers(table, name) for name in names})
+
+
+def _numbers(table: Table, name: str) -> Array:
+    numbers = table.numbers(name)
+    impossible = np.abs(numbers) > DEGREES[name] if name in DEGREES else numbers < 0
+    if impossible.any():
+        reason = "is out of range; a file with no header must be in the order " + ", ".join(CENSUS)
+        table.fail(int(impossible.argmax()), name, reason)
+    return numbers

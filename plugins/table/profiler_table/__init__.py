@@ -1,0 +1,1 @@
+"""Classify or regress on any table."""

@@ -1,0 +1,1 @@
+"""Predict who survived the Titanic."""
