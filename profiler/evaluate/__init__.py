@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 from profiler.lazy import exports
 
 if TYPE_CHECKING:
+    from profiler.evaluate.intervals import ratio_interval as ratio_interval
+    from profiler.evaluate.metrics import precision_recall_f1 as precision_recall_f1
     from profiler.evaluate.report import Section as Section
     from profiler.evaluate.splits import Split as Split
     from profiler.evaluate.splits import grouped as grouped
@@ -15,6 +17,8 @@ _HOMES = {
     "Section": ".report",
     "Split": ".splits",
     "grouped": ".splits",
+    "precision_recall_f1": ".metrics",
+    "ratio_interval": ".intervals",
     "rolling": ".splits",
     "stratified": ".splits",
 }

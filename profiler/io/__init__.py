@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from profiler.io.table import ROW, Table, locate, read_table, stream_table
     from profiler.io.texts import Texts
     from profiler.io.users import read_users, stream_users
+    from profiler.io.values import label_key, parse_dates
     from profiler.io.writing import check_table_output, write_submission, write_table
 
 _HOMES = {
@@ -29,7 +30,9 @@ _HOMES = {
     "check_output": ".output",
     "check_table_output": ".writing",
     "convert": ".converting",
+    "label_key": ".values",
     "locate": ".table",
+    "parse_dates": ".values",
     "read_lines": ".decoding",
     "read_table": ".table",
     "read_users": ".users",
@@ -52,7 +55,9 @@ __all__ = [
     "check_output",
     "check_table_output",
     "convert",
+    "label_key",
     "locate",
+    "parse_dates",
     "read_lines",
     "read_table",
     "read_users",
