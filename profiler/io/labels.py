@@ -123,7 +123,7 @@ class LabelColumn:
                     f"{file}: column {self.name} has more than the limit of {limits.CLASSES:,} "
                     "classes; if it holds amounts, use --numeric"
                 )
-        return found[codes]
+        return np.asarray(found[codes])
 
     def _numbers(self, file: str, cells: pd.Series) -> np.ndarray:
         unknown = [label for label in cells.unique() if label_key(label) in self._unknown]

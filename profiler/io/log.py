@@ -111,7 +111,7 @@ class Log:
         self._since = time_bound(options.get("since"), "--since") if has_text else None
         self._until = time_bound(options.get("until"), "--until") if has_text else None
         exclude = options.get("exclude")
-        self.excluded = read_ids(exclude) if exclude else frozenset()
+        self.excluded = read_ids(exclude, options.get("id_column")) if exclude else frozenset()
         if self.first.id is None:
             if not has_text:
                 raise ProfilerError(f"{self.name} has no column of user ids; use --id-column")
@@ -197,7 +197,7 @@ def among(ids: pd.Series, keys: frozenset[str]) -> pd.Series:
     return pd.Series(pd.array(found, bool).to_numpy()[codes], ids.index)
 
 
-def read_ids(data: Readable) -> frozenset[str]:
+def read_ids(data: Readable, id_column: str | int | None = None) -> frozenset[str]:
     """The ids in a plain list, or in the id column of a table.
 
     With no heading that names the ids, the first cell of every row counts: to take a heading for
@@ -205,11 +205,13 @@ def read_ids(data: Readable) -> frozenset[str]:
     """
     ids: list[str] = []
     source = Source.of(data)
+    own = [] if id_column is None or str(id_column).isdecimal() else [str(id_column)]
+    headings = [*own, *columns.ID_NAMES]
     for file in source.files:
         text = TextFile(file, source.encoding, TEXT_ENCODINGS)
-        sheet = open_sheet(text, source.delimiter, columns.ID_NAMES)
+        sheet = open_sheet(text, source.delimiter, headings)
         names = sheet.header.names
-        found = (columns.find_column(names, name) for name in columns.ID_NAMES)
+        found = (columns.find_column(names, name) for name in headings)
         column = next(filter(None, found), None)
         if column is None and sheet.format == "delimited":
             lines = read_lines(file.path, text.encoding)

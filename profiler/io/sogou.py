@@ -55,7 +55,8 @@ class SogouFile:
         for row, has_digit in zip(rows[:30], numbered, strict=False):
             if not has_digit and recognised(row[:8], USER_NAMES) > (row is not rows[0]):
                 return False
-        if not numbered[0] and all(numbered[1:]) and len(rows) > 1:
+        is_coded = _CODES.fullmatch("\t".join(rows[0][1:4]))
+        if not numbered[0] and not is_coded and all(numbered[1:]) and len(rows) > 1:
             return False  # a header with unusual names
         if self.targets:
             return any(len(row) > 4 for row in rows)

@@ -50,6 +50,10 @@ def test_a_lone_quote_swallows_nobody(save):
     assert list(users.texts) == [['"天气'], ['股票"', '"地图"']]
 
 
+def test_a_first_id_without_digits_is_no_header(save):
+    assert read_users(save("ann\t1\t1\t1\t小说\n" + TRAIN)).ids == ["ann", *USERS]
+
+
 def test_a_file_of_one_line(save, contents):
     path = save("A1\t1\t2\t3\t朱镕基", encoding="gb18030")
     assert contents(read_users(path)) == {"A1": (["朱镕基"], "1", "2", "3")}

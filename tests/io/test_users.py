@@ -279,6 +279,11 @@ def test_refusals_name_the_cause(save, data, options, message):
         read_users(save(data), **options)
 
 
+def test_a_list_of_opt_outs_may_use_the_datas_own_id_heading(save):
+    data, exclude = save("who,text\nann,a\nbo,b\n"), save("why,who\nasked,ann\n", "out.csv")
+    assert read_users(data, id_column="who", exclude=exclude).ids == ["bo"]
+
+
 def test_a_missing_file_and_labels_for_other_users(save, tmp_path):
     with pytest.raises(ProfilerError, match="no such file"):
         read_users(Source(tmp_path / "absent.csv"))
