@@ -24,7 +24,7 @@ def _proposals(pairs: str) -> str:
 
 
 def select_for_day(log: Log, pairs: str, day: int) -> None:
-    """Make the table ``candidates`` hold one day's pairs, of the listed items if there is a list."""
+    """Make the table ``candidates`` hold one day's pairs, of listed items if there is a list."""
     query = f"""
         CREATE OR REPLACE TABLE candidates AS SELECT DISTINCT * FROM ({_proposals(pairs)})
         WHERE day = $last AND {LISTED}

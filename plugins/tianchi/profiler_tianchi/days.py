@@ -5,8 +5,8 @@ from datetime import date, timedelta
 
 import pandas as pd
 
-from profiler.errors import ProfilerError
-from profiler.io.values import parse_dates
+from profiler import ProfilerError
+from profiler.io import parse_dates
 
 #: The fewest days to train on: one for features, one to learn from, one to choose the cut-off on.
 FEWEST_DAYS = 3
@@ -44,13 +44,13 @@ def parse_days(spans: Iterable[object], option: str) -> list[int]:
 def sale_days(purchases: pd.Series) -> list[int]:
     """The days with over twice the purchases of a busy day of the fortnight around them.
 
-    A busy day is the upper quartile, so neither growth nor good weekends count as sales. The
-    margin keeps a small shop's luck from counting either.
+    A busy day is the best of a usual week, so neither growth nor good weekends count as sales.
+    The margin keeps a small shop's luck from counting either.
     """
     days = purchases.index.to_numpy()
 
     def is_sale(day: int) -> bool:
-        busy = purchases[(abs(days - day) <= 7) & (days != day)].quantile(0.75)
+        busy = purchases[(abs(days - day) <= 7) & (days != day)].quantile(0.85)
         return bool(purchases[day] > 2 * busy + 3 * (busy + 1) ** 0.5)
 
     return [int(day) for day in days if is_sale(day)]

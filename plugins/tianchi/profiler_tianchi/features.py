@@ -1,10 +1,10 @@
 """The query that computes the catalogue's features for the table ``candidates``.
 
 Every part reaches the log through `_earlier`, or through the pair's last visit that it finds, so
-no feature sees the candidate's day. DuckDB drops the aggregates that the chosen features do not need.
+no feature sees the candidate's day. DuckDB drops the aggregates that no chosen feature needs.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import pandas as pd
 
@@ -14,6 +14,10 @@ from profiler_tianchi.log import HISTORY, WEEK, Log, each_behaviour
 KEYS = ["day", "user_id", "item_id"]
 _BATCH_ROWS = 100_000
 _GEOHASH_LENGTH = 12
+
+
+def _columns(formulas: Mapping[str, str], prefix: str = "") -> str:
+    return ", ".join(f"({sql})::FLOAT AS {prefix}{name}" for name, sql in formulas.items())
 
 
 def _earlier(table: str, wanted: str) -> str:
@@ -31,7 +35,7 @@ _OWN = f"""
 
 _RANKS = f"""
     SELECT own.day, own.user_id, own.item_id,
-        {", ".join(f"({sql})::FLOAT AS {name}" for name, sql in RANKS.items())}
+        {_columns(RANKS)}
     FROM own JOIN visits AS other ON other.user_id = own.user_id AND other.day = own.last_day
     GROUP BY ALL
 """
@@ -76,7 +80,7 @@ def _level(level: str) -> str:
             WHERE day >= $first - {HISTORY} AND day < $last GROUP BY ALL
         )
         SELECT day, {keys},
-            {", ".join(f"({sql})::FLOAT AS {level}_{name}" for name, sql in measures(level).items())}
+            {_columns(measures(level), f"{level}_")}
         FROM (
             SELECT wanted.day, daily.* EXCLUDE day, wanted.day - daily.day AS age
             FROM wanted JOIN daily USING ({keys}) WHERE {_earlier("daily", "wanted")}
@@ -98,7 +102,7 @@ def compute(log: Log, names: Sequence[str] = FEATURES) -> Iterator[pd.DataFrame]
     query = f"""
         SELECT {", ".join([*KEYS, *chosen])} FROM (
             SELECT *, coalesce(shared, -1)::FLOAT AS nearness,
-                {", ".join(f"({sql})::FLOAT AS {name}" for name, sql in SIGNALS.items())}
+                {_columns(SIGNALS)}
             FROM own {joins}
             JOIN ({_RANKS}) USING (day, user_id, item_id)
             LEFT JOIN ({_NEARNESS}) USING (day, user_id, item_id)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from profiler.form import Array, Encoder, Form
+from profiler import Array, Encoder, Form
 from profiler_tianchi.catalogue import FEATURES
 
 

@@ -13,7 +13,7 @@ import duckdb
 import pandas as pd
 import pyarrow as pa
 
-from profiler.errors import ProfilerError
+from profiler import ProfilerError
 from profiler.progress import step
 from profiler.threads import thread_count
 
@@ -28,8 +28,9 @@ WEEK = 7
 #: Whether an item is one of those to predict and score.
 LISTED = "(NOT $has_items OR item_id IN (SELECT item_id FROM items))"
 
-# Past its share of memory DuckDB works on disk. Each thread needs room of its own.
-_SHARED_MEGABYTES, _THREAD_MEGABYTES = 1600, 200
+#: The most memory that DuckDB takes, beside that of each thread.
+SHARED_BYTES = 1_400_000_000
+_THREAD_BYTES = 200_000_000
 
 
 def each_behaviour(template: str) -> str:
@@ -48,9 +49,9 @@ CREATE TABLE visits AS
 WITH by_day AS (
     SELECT user_id, item_id, day, min(category) AS category,
         {each_behaviour("sum((behaviour = {code})::INT)::INT AS {b}s")},
-        {each_behaviour(f"sum((behaviour = {{code}} AND hour >= {LATE_HOUR})::INT)::INT AS late_{{b}}s")},
+        {each_behaviour("sum((behaviour = {code} AND late)::INT)::INT AS late_{b}s")},
         {each_behaviour("bit_or((behaviour = {code})::INT << hour) AS {b}_hours")}
-    FROM events GROUP BY ALL
+    FROM (SELECT *, hour >= {LATE_HOUR} AS late FROM events) GROUP BY ALL
 )
 SELECT *, view_hours | favourite_hours | cart_hours | buy_hours AS hours FROM by_day;
 DROP TABLE events;
@@ -107,7 +108,6 @@ def open_log(
     with TemporaryDirectory(prefix="profiler-tianchi-") as folder:
         settings: dict[str, str | bool | int | float | list[str]] = {
             "threads": threads,
-            "memory_limit": f"{_SHARED_MEGABYTES + threads * _THREAD_MEGABYTES}MB",
             "temp_directory": folder,
             "preserve_insertion_order": False,
             "autoinstall_known_extensions": False,
@@ -115,11 +115,20 @@ def open_log(
         }
         try:
             with duckdb.connect(config=settings) as database:
+                _limit_memory(database, threads)
                 yield _load(database, events, items)
         except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
             raise ProfilerError(
                 f"no room for the log in memory and {folder}; set TMPDIR to a larger disk ({error})"
             ) from error
+
+
+def _limit_memory(database: duckdb.DuckDBPyConnection, threads: int) -> None:
+    """Past its limit DuckDB works on disk. Its default would leave no memory for training."""
+    query = "SELECT parse_formatted_bytes(current_setting('memory_limit'))"
+    [(default,)] = database.execute(query).fetchall()
+    limit = min(default // 2, SHARED_BYTES + threads * _THREAD_BYTES)
+    database.execute(f"SET memory_limit = '{limit:d}B'")
 
 
 def _load(
@@ -145,9 +154,7 @@ def _load(
             advance(len(batch))
     with step("Summing events by day"):
         database.execute(_VISITS)
-    if (
-        items is not None
-        and not database.sql("FROM items SEMI JOIN visits USING (item_id)").fetchone()
-    ):
+    known = "FROM items SEMI JOIN visits USING (item_id) LIMIT 1"
+    if items is not None and not database.execute(known).fetchall():
         raise ProfilerError("no item of --items is in the log, so there is nothing to predict")
     return Log(database, count, items is not None)

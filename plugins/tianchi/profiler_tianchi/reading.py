@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from profiler.form import Array
-from profiler.io import Source, Table, stream_table
-from profiler.io.values import label_key
+from profiler import Array
+from profiler.io import Source, Table, label_key, stream_table
 from profiler_tianchi.log import BEHAVIOURS
 
 LOG_COLUMNS = ("user_id", "item_id", "behavior_type", "user_geohash", "item_category", "time")

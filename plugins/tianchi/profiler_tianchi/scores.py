@@ -4,8 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from profiler.evaluate.intervals import ratio_interval
-from profiler.evaluate.metrics import precision_recall_f1
+from profiler.evaluate import precision_recall_f1, ratio_interval
 from profiler_tianchi.days import written
 
 TARGET = "bought"

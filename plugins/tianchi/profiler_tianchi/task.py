@@ -8,10 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from profiler.errors import ProfilerError
-from profiler.model.model import Model
-from profiler.model.recipe import Recipe
-from profiler.progress import notices
+from profiler import Model, ProfilerError, Recipe, notices
 from profiler.tasks import Job, Option, Outcome, Scores, Submission, Task
 from profiler_tianchi import training
 from profiler_tianchi.days import FEWEST_DAYS, parse_day, parse_days, sale_days, written
@@ -171,7 +168,8 @@ def _backtest_days(log: Log, asked: list[int], folds: int, *recipes: Recipe) -> 
     spent = FEWEST_DAYS - 1 if any(recipe.members for recipe in recipes) else 0
     if not (days := asked or possible[spent:][-folds:]):
         raise ProfilerError(
-            f"the log is too short to backtest, which needs {spent + 2} days in a row; {_extent(log)}"
+            f"the log is too short to backtest, which needs {spent + 2} days in a row; "
+            f"{_extent(log)}"
         )
     return days
 

@@ -5,12 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from profiler.errors import ProfilerError
-from profiler.form import Array
-from profiler.learn.decide import best_f1_threshold
-from profiler.learn.targets import Target
-from profiler.model.model import Model, Top
-from profiler.model.recipe import Recipe
+from profiler import Array, Model, ProfilerError, Recipe
+from profiler.learn import Target, best_f1_threshold
+from profiler.model import Top
 from profiler.progress import step
 from profiler_tianchi import candidates, features
 from profiler_tianchi.days import training_days, written
@@ -21,7 +18,7 @@ from profiler_tianchi.scores import TARGET
 
 TASK = "tianchi"
 
-_FEWEST_NEGATIVES = 100_000
+_FEWEST_NEGATIVES = 50_000
 _NEGATIVES_A_PURCHASE = 5
 # With fewer held-out purchases of listed items than this, all items choose the cut-off.
 _ENOUGH_LISTED = 200
@@ -68,7 +65,8 @@ def train(
     log: Log, recipe: Recipe, before: int, seed: int, jobs: int | None
 ) -> tuple[Model, pd.DataFrame]:
     """Learn from the events before a day. Also give the tally of the held-out days."""
-    from profiler.model.engine import fit
+    # The engine brings scikit-learn, which predicting does without.
+    from profiler.model import fit
 
     sample = draw_sample(log, recipe, before, seed)
     pairs = sample.pairs
@@ -106,7 +104,11 @@ def train(
         "pairs": len(pairs),
         "purchases": int(pairs["bought"].sum()),
     }
-    summary = {**result.model.summary, "data": record, "cutoff": decision.cutoff}
+    # A member's accuracy says nothing where hardly any pair is bought.
+    members = [
+        {key: one[key] for key in ("member", "weight")} for one in result.model.summary["members"]
+    ]
+    summary = {"members": members, "data": record, "cutoff": decision.cutoff}
     model = replace(result.model, summary=summary, extras={"decision": decision})
     return model, tally.reindex(held_days, fill_value=0).assign(purchases=listed)
 

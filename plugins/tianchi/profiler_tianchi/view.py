@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from profiler import Array, Encoder, View
 from profiler.errors import require_choice
-from profiler.form import Array, Encoder
-from profiler.view import View
 from profiler_tianchi.forms import Scaled
 from profiler_tianchi.needs import matching
 
