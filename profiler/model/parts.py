@@ -24,6 +24,7 @@ BUILT_IN = {
         "bins": "profiler.tabular.derived:Bins",
         "dates": "profiler.tabular.derived:Dates",
         "crosses": "profiler.tabular.derived:Crosses",
+        "ratios": "profiler.tabular.derived:Ratios",
     },
     LEARNERS: {
         "linear": "profiler.learn.linear:LinearLearner",

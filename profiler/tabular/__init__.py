@@ -7,7 +7,7 @@ from profiler.lazy import exports
 if TYPE_CHECKING:
     from profiler.tabular.cells import ColumnType, as_categories, as_dates, as_numbers, type_of
     from profiler.tabular.columns import Columns, ColumnTypes
-    from profiler.tabular.derived import Bins, Crosses, Dates
+    from profiler.tabular.derived import Bins, Crosses, Dates, Ratios
     from profiler.tabular.impute import ForestImputer
     from profiler.tabular.means import TargetMeans
     from profiler.tabular.reading import class_labels, typed_columns
@@ -20,6 +20,7 @@ _HOMES = {
     "Crosses": ".derived",
     "Dates": ".derived",
     "ForestImputer": ".impute",
+    "Ratios": ".derived",
     "TargetMeans": ".means",
     "as_categories": ".cells",
     "as_dates": ".cells",
@@ -36,6 +37,7 @@ __all__ = [
     "Crosses",
     "Dates",
     "ForestImputer",
+    "Ratios",
     "TargetMeans",
     "as_categories",
     "as_dates",

@@ -1,6 +1,7 @@
-"""Columns made from other columns: bins, parts of dates, and crosses."""
+"""Columns made from other columns: bins, parts of dates, crosses and ratios."""
 
 from collections.abc import Sequence
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,12 @@ import pandas as pd
 from profiler.errors import ProfilerError, require_choice
 from profiler.form import Array
 from profiler.tabular.cells import as_numbers, select, type_of
-from profiler.tabular.forms import DATE_PARTS, Binned, Crossed, DateParts
+from profiler.tabular.forms import DATE_PARTS, Binned, Crossed, DateParts, Divided
 from profiler.view import View
 
 MOST_BINS = 1_000
+#: The rank correlation from which two amounts are taken to measure the same size.
+TOGETHER = 0.8
 
 
 class Bins(View):
@@ -85,6 +88,27 @@ class Crosses(View):
 
     def learn(self, X: Any, y: Any) -> Crossed:
         return Crossed([list(select(X, group)) for group in self.columns])
+
+
+class Ratios(View):
+    """Adds ``<one>_per_<other>`` for each pair in ``columns``.
+
+    By default it takes the ``most`` pairs of amounts that rise and fall together, such as rooms and
+    households. What tells them apart is their ratio, which trees cannot form for themselves.
+    """
+
+    def __init__(self, columns: Sequence[Sequence[str]] | None = None, most: int = 10) -> None:
+        self.columns = columns
+        self.most = most
+
+    def learn(self, X: Any, y: Any) -> Divided:
+        if self.columns is not None:
+            return Divided([list(select(X, pair)) for pair in self.columns])
+        numbers = {name: as_numbers(cells) for name, cells in _chosen(X, None, "number").items()}
+        amounts = {n: one for n, one in numbers.items() if one.min() >= 0 and one.nunique() > 2}
+        together = pd.DataFrame(amounts).rank().corr()
+        pairs = sorted(combinations(amounts, 2), key=lambda pair: -np.nan_to_num(together.at[pair]))
+        return Divided([[*pair] for pair in pairs[: self.most] if together.at[pair] >= TOGETHER])
 
 
 def _chosen(X: Any, columns: Sequence[str] | None, kind: str) -> pd.DataFrame:

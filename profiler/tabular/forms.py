@@ -175,6 +175,26 @@ class Crossed(Encoder, kind="tabular.crossed"):
         return _adding(rows, crosses)
 
 
+@dataclass(frozen=True, eq=False)
+class Divided(Encoder, kind="tabular.divided"):
+    """Adds ``<one>_per_<other>`` for each pair; missing where the other is zero."""
+
+    pairs: list[list[str]]
+
+    def __post_init__(self) -> None:
+        self.require(
+            all(len(set(pair)) == len(pair) == 2 for pair in self.pairs),
+            "a ratio needs two columns",
+        )
+
+    def transform(self, rows: Any) -> pd.DataFrame:
+        ratios = {}
+        for pair in self.pairs:
+            above, below = (as_numbers(cells) for _, cells in select(rows, pair).items())
+            ratios["_per_".join(pair)] = as_numbers(above / below)
+        return _adding(rows, ratios)
+
+
 def _adding(rows: Any, columns: Mapping[str, Any]) -> pd.DataFrame:
     """A new frame in which ``columns`` replace or follow those of ``rows``."""
     return pd.DataFrame({**dict(select(rows).items()), **columns}, index=rows.index)

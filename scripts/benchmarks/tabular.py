@@ -71,6 +71,7 @@ def housing(bench: Bench) -> None:
     table = {"table": ("table", "--target", TARGET)}
     own = {f"housing {one}": ("housing", "--recipe", one) for one in ("auto", "wide-deep")}
     mse, seconds = on_a_quarter(bench, "cal_housing.data", census, own | table)
+    with_averages(bench, census)
     bench.report.at_most("housing, test MSE", mse["housing auto"], 0.148)
     bench.report.at_most("housing, training seconds", seconds["housing auto"], 30)
     bench.report.at_most("housing wide-deep, test MSE", mse["housing wide-deep"], 0.33)
@@ -81,11 +82,27 @@ def housing(bench: Bench) -> None:
     bench.report.at_most("housing.csv, table / CatBoost", mse["table"] / mse["CatBoost"], 1)
 
 
+def with_averages(bench: Bench, census: pd.DataFrame) -> None:
+    """CatBoost does better on scikit-learn's columns, where the totals are per household."""
+    totals = census[["total_rooms", "total_bedrooms", "population"]]
+    averages = totals.div(census["households"], axis=0).add_suffix("_each")
+    rows = census.drop(columns=["total_rooms", "total_bedrooms", "households"]).join(averages)
+    errors, seconds = catboost(bench, "averages", rows, TARGET, "number", [quarter(rows)])
+    cells = {"MSE": float(np.mean((errors / DOLLARS) ** 2)), "train, s": seconds}
+    title = "cal_housing.data, a quarter held out"
+    bench.report.row(title, {"method": "CatBoost, scikit-learn's columns", **cells})
+
+
+def quarter(rows: pd.DataFrame) -> Split:
+    train, test = train_test_split(np.arange(len(rows)), test_size=0.25, random_state=7)
+    return train, test
+
+
 def on_a_quarter(
     bench: Bench, name: str, rows: pd.DataFrame, methods: dict[str, tuple[str, str, str]]
 ) -> tuple[dict[str, float], dict[str, float]]:
     """Each method's test MSE, in units of $100,000, and its seconds to train."""
-    train, test = train_test_split(np.arange(len(rows)), test_size=0.25, random_state=7)
+    train, test = quarter(rows)
     folder = bench.folder(name)
     rows.iloc[train].to_csv(folder / "train.csv", index=False)
     rows.iloc[test].drop(columns=TARGET).to_csv(folder / "test.csv", index=False)

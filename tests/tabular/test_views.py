@@ -10,7 +10,16 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler, TargetEncoder
 
 from profiler.errors import ProfilerError
 from profiler.form import Encoder
-from profiler.tabular import Bins, Columns, ColumnTypes, Crosses, Dates, ForestImputer, TargetMeans
+from profiler.tabular import (
+    Bins,
+    Columns,
+    ColumnTypes,
+    Crosses,
+    Dates,
+    ForestImputer,
+    Ratios,
+    TargetMeans,
+)
 
 VIEWS = [
     Columns(),
@@ -19,6 +28,7 @@ VIEWS = [
     TargetMeans(),
     Bins(),
     Dates(),
+    Ratios(),
     Crosses([["city", "size"]]),
 ]
 
@@ -116,6 +126,13 @@ def test_dates_and_crosses(rows):
     assert (first["day_year"], first["day_weekday_x_day_month"]) == (2020, "wednesday & 1")
 
 
+def test_amounts_that_move_together_are_divided(rows):
+    view = Ratios().fit(rows.assign(other=np.arange(120)))
+    found = view.transform(pd.DataFrame({"size": [2, 2], "price": ["8", "0"]}))
+    assert list(found) == ["size", "price", "size_per_price"]
+    np.testing.assert_array_equal(found["size_per_price"], [0.25, np.nan])
+
+
 def test_views_chain_in_a_pipeline(rows):
     pipeline = make_pipeline(ForestImputer(trees=5), Bins(), TargetMeans(), Columns(), Ridge())
     assert pipeline.fit(rows, rows["size"] / 7).score(rows, rows["size"] / 7) > 0.95
@@ -137,3 +154,10 @@ def test_views_chain_in_a_pipeline(rows):
 def test_mistakes_are_named(rows, view, message):
     with pytest.raises(ProfilerError, match=message):
         view.fit(rows)
+
+
+def test_the_manuals_example_runs(request):
+    page = (request.config.rootpath / "docs" / "tabular.md").read_text("utf-8")
+    names = {}
+    exec(page.split("```python")[1].split("```")[0], names)
+    assert names["rents"].score(names["flats"], [9, 7, 11, 5]) > 0.5

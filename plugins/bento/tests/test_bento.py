@@ -63,7 +63,7 @@ def test_forecasts_follow_the_shop_and_intervals_hold_their_share(days, saved):
 def test_a_short_history_forecasts_but_gives_no_interval(days, saved):
     path = saved(days[:8])
     model = bento.train(path)
-    assert bento.predict(model, path)["y"].between(100, 200).all()
+    np.testing.assert_allclose(bento.predict(model, path)["y"], days["y"][:8], rtol=0.2)
     with pytest.raises(ProfilerError, match="too few for --interval"):
         bento.predict(model, path, interval=0.8)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 import pandas as pd
 
@@ -18,10 +17,8 @@ def fitted_to(recipe: Recipe, inputs: pd.DataFrame, types: Mapping[str, str]) ->
     """Add target means of the large categories, and the text views of each text column."""
     texts = [name for name, kind in types.items() if kind == "text"]
     categories = [name for name, kind in types.items() if kind == "category"]
-    views: dict[str, Mapping[str, Any]] = {
-        name: {**view, "columns": [column for column in types if column not in texts]}
-        for name, view in recipe.views.items()
-    }
+    views = dict(recipe.views)
+    views["typed"] = {**views["typed"], "columns": [name for name in types if name not in texts]}
     dense, sparse = [], []
     if large := [name for name in categories if inputs[name].nunique() > MANY_VALUES]:
         views["large"] = {"kind": "types", "columns": large}

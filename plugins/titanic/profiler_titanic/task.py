@@ -12,7 +12,7 @@ import pandas as pd
 from profiler import notices
 from profiler.evaluate import stratified
 from profiler.io import Table, read_table
-from profiler.tabular import typed_columns
+from profiler.tabular import as_categories, typed_columns
 from profiler.tasks import Dataset, Job, Option, Outcome, Submission, Task
 from profiler_titanic import forms  # noqa: F401 (a model names them, and loads without the trainers)
 
@@ -82,7 +82,7 @@ class Titanic(Task):
 
 
 def _sexes(table: Table) -> pd.Series:
-    sexes = table.frame["Sex"].str.lower().map(SEXES)
+    sexes = as_categories(table.frame["Sex"]).astype("str").map(SEXES)
     if len(strange := np.flatnonzero(sexes.isna())):
         notices.warning(
             "%s, column Sex: %r is neither male nor female; %d such cells count as missing",
