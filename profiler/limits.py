@@ -14,5 +14,11 @@ COLUMNS = 20_000
 MODEL_JSON_BYTES = 256 * 2**20
 #: Words read from a file of pretrained vectors, which lists the commonest first.
 PRETRAINED_WORDS = 500_000
+#: Values of the column that an audience is split by.
+AUDIENCE_GROUPS = 1_000
 #: A model holds no readable term that fewer users than this wrote.
 READABLE_TERM_USERS = 5
+#: Bytes of the body of one request to ``profiler serve``.
+REQUEST_BYTES = 8 * 2**20
+#: Users in one request.
+REQUEST_USERS = 10_000

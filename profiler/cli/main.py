@@ -22,6 +22,10 @@ TASK_COMMANDS = {
 }
 #: The others: ``profiler.cli.NAME.command``.
 COMMANDS = {
+    "inspect": "Show what a data set or a model holds, and what to fix.",
+    "explain": "Show the words that mark each class, or the evidence for one user's tags.",
+    "audience": "Estimate each class's share of an unlabelled population.",
+    "audit": "Find the labels most likely wrong, and the users to label next.",
     "convert": "Rewrite users, in any layout, as a UTF-8 table.",
     "tokenize": "Show how text is normalised and cut into words.",
     "similar": "Show the words nearest to a word in a model's vectors.",

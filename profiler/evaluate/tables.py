@@ -10,7 +10,7 @@ Figures = Mapping[str, Any]
 def headlines(scores: Mapping[str, Figures]) -> list[dict[str, Any]]:
     """A row for each target: its headline figure beside the baseline."""
     return [
-        {"target": target, "rows": figures.get("rows"), **_figure(figures, figures["metric"])}
+        {"target": target, "rows": figures.get("rows"), **figure_row(figures, figures["metric"])}
         for target, figures in scores.items()
     ]
 
@@ -29,7 +29,7 @@ def side_by_side(recipes: Mapping[str, Mapping[str, Figures]]) -> list[dict[str,
 def details(figures: Figures) -> Iterator[tuple[str, Rows]]:
     """One target's tables, by name: all its single figures, then each list of dicts."""
     single = [
-        _figure(figures, name)
+        figure_row(figures, name)
         for name, value in figures.items()
         if isinstance(value, int | float) and name != "rows" and not name.endswith("_baseline")
     ]
@@ -65,7 +65,8 @@ def _is_figure(value: Any, column: str) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool) and column != "class"
 
 
-def _figure(figures: Figures, name: str) -> dict[str, Any]:
+def figure_row(figures: Figures, name: str) -> dict[str, Any]:
+    """One figure with its interval and baseline."""
     return {
         "metric": name,
         "score": figures[name],

@@ -56,6 +56,8 @@ class Reading:
     rows: int = 0
     #: Users in the data after exclusions and the time window, labelled or not.
     users: int = 0
+    #: Ids that have a label, whether or not they are in the data.
+    labelled_ids: int = 0
     invalid_characters: int = 0
     rows_without_id: int = 0
     rows_outside_window: int = 0

@@ -32,8 +32,7 @@ def read_users(
     log, options = _open(data, options)
     features = _features(log, options)
     labels, scattered = _survey(log, options)
-    known = frozenset(user for column in labels for user in column.index.tolist())
-    only = known if labels and not keep_unlabelled else None
+    only = _ids_of(labels) if labels and not keep_unlabelled else None
     rows = []
     with step("Reading users") as advance:
         for row in _user_rows(log, features, scattered, only):
@@ -41,7 +40,7 @@ def read_users(
             if len(rows) % 1000 == 0:
                 advance(1000)
     users = _users(log, rows, features, labels)
-    _count_gaps(users, len(known))
+    _count_gaps(users)
     if only is not None and log.reading.users and not len(users):
         raise ProfilerError(f"no user in {log.name} has a label; do the ids of the labels match?")
     _report(log)
@@ -87,7 +86,13 @@ def _survey(log: Log, options: Options) -> tuple[list[pd.Series], bool]:
         for _, frame in log.frames([], texts=False):
             census.see(frame[ID])
     log.reading.users = census.users()
-    return targets_among(columns, labelled.first, log.reading), census.scattered
+    labels = targets_among(columns, labelled.first, log.reading)
+    log.reading.labelled_ids = len(_ids_of(labels))
+    return labels, census.scattered
+
+
+def _ids_of(labels: list[pd.Series]) -> frozenset[str]:
+    return frozenset(user for column in labels for user in column.index.tolist())
 
 
 def _is_scattered(log: Log) -> bool:
@@ -142,14 +147,14 @@ def _users(
     return Users(ids, texts, label_table(labels, ids), table, layout, log.reading)
 
 
-def _count_gaps(users: Users, known: int) -> None:
+def _count_gaps(users: Users) -> None:
     reading, joined = users.reading, users.texts.joined
     written = [text for text in joined if text]
     reading.duplicates = len(written) - len(set(written))
     if len(users.labels.columns):
         labelled = users.labels.notna().any(axis=1).tolist()
         with_text = sum(1 for text, has in zip(joined, labelled, strict=True) if text and has)
-        reading.labels_without_text = max(known - with_text, 0)
+        reading.labels_without_text = max(reading.labelled_ids - with_text, 0)
         reading.text_without_label = reading.users - sum(labelled)
 
 

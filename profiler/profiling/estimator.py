@@ -11,22 +11,31 @@ import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from profiler.errors import ProfilerError, require_choice
+from profiler.errors import ProfilerError
 from profiler.evaluate.metrics import measure_all
+from profiler.form import Array
 from profiler.learn.targets import Prediction
 from profiler.model.model import Model
 from profiler.model.recipe import Recipe
+from profiler.profiling.audience import size_audience
+from profiler.profiling.auditing import audit_fit, for_audit
 from profiler.profiling.customise import customised
-from profiler.profiling.inputs import TEXT, inputs_of, side_columns
-from profiler.profiling.scoring import score
+from profiler.profiling.evidence import explain_user
+from profiler.profiling.given import given_ids, given_inputs, given_labels, types_of
+from profiler.profiling.inputs import side_columns
+from profiler.profiling.markers import marking_words
+from profiler.profiling.opening import open_model
+from profiler.profiling.options import TOP
+from profiler.profiling.scoring import parts_of, score
 from profiler.profiling.similar import similar
+from profiler.profiling.tagging import Tagging, tag_users
 from profiler.profiling.task import UserProfiling
 from profiler.profiling.training import train
+from profiler.profiling.vectors import user_vectors
 from profiler.tasks.arguments import choose_recipe
 from profiler.tasks.job import Dataset
-from profiler.tasks.registry import load_model
+from profiler.tasks.task import labels_of
 from profiler.text.tokenizer import Words
-from profiler.text.tokens import GAP, Tokens
 
 
 class Profiler(ClassifierMixin, BaseEstimator):
@@ -74,31 +83,30 @@ class Profiler(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, unlabelled: Any = None) -> Self:
         """Learn from users ``X``. Those with no label, and ``unlabelled`` ones, help too."""
-        features, labels = _names(self.features), _labels(y)
-        recipe = customised(
-            choose_recipe(UserProfiling(), self.recipe),
-            resample=self.resample,
-            optimize=self.optimize,
-            user_dict=self.user_dict,
-            stop_words=self.stop_words,
-            pos=self.pos,
-            vectors=self.vectors,
-            features=features,
-        )
-        more = None if unlabelled is None else _inputs(unlabelled, features)
-        data = Dataset(range(len(labels)), _inputs(X, features), labels, self._types(labels), more)
-        fitted = train(data, recipe, self.random_state or 0, self.n_jobs)
-        scores = measure_all(labels.iloc[fitted.rows], fitted.held_out)
+        data = self._dataset(X, y, unlabelled)
+        fitted = train(data, self._recipe(), self.random_state or 0, self.n_jobs)
+        scores = measure_all(labels_of(data).iloc[fitted.rows], fitted.held_out)
         summary = {"data": {"rows": len(data)}, **fitted.model.summary, "scores": scores}
         self.model_ = replace(fitted.model, summary=summary)
         return self
 
-    def predict(self, X: Any) -> pd.DataFrame:
-        """A row a user and a column a target."""
-        labels = {name: one.labels for name, one in self._predictions(X).items()}
-        return pd.DataFrame(
-            labels, index=X.index if isinstance(X, pd.Series | pd.DataFrame) else None
-        )
+    def predict(
+        self, X: Any, *, min_precision: float | None = None, names: str | None = None
+    ) -> pd.DataFrame:
+        """A row a user and a column a target. It is `tag` without the ids and confidences."""
+        tags = self.tag(X, min_precision=min_precision, names=names)
+        tags = tags[[target.name for target in self._model.targets]]
+        # scikit-learn's metrics want plain arrays, which can hold whole numbers if none is missing.
+        plain = {name: one.tolist() if one.notna().all() else one for name, one in tags.items()}
+        return pd.DataFrame(plain, index=tags.index)
+
+    def tag(self, X: Any, ids: Sequence[Any] | None = None, **options: Any) -> pd.DataFrame:
+        """The table that ``profiler predict`` writes. ``options`` are the fields of `Tagging`."""
+        tagging, inputs = Tagging(**options), self._inputs(X)
+        tagging.check(self._model)
+        predictions = score(self._model, inputs, self.n_jobs)
+        tags = tag_users(self._model, given_ids(X, ids, len(inputs)), inputs, tagging, predictions)
+        return tags.set_axis(X.index) if isinstance(X, pd.Series | pd.DataFrame) else tags
 
     def predict_proba(self, X: Any) -> Any:
         """Users x `classes_`; with several targets, a list of those. Numbers are left out."""
@@ -109,7 +117,7 @@ class Profiler(ClassifierMixin, BaseEstimator):
     def evaluate(self, X: Any, y: Any) -> dict[str, dict[str, Any]]:
         """For each target, the figures that ``profiler evaluate --json`` prints."""
         predictions = self._predictions(X)
-        labels = _labels(y, list(predictions))
+        labels = given_labels(y, list(predictions))
         if len(labels) != (users := len(next(iter(predictions.values())).decisions)):
             raise ProfilerError(f"there are {users:,} users and {len(labels):,} rows of labels")
         return measure_all(labels, predictions)
@@ -117,6 +125,46 @@ class Profiler(ClassifierMixin, BaseEstimator):
     def score(self, X: Any, y: Any) -> float:
         """Accuracy (micro-F1 for tags, R² for numbers) on known labels, averaged over targets."""
         return float(np.mean([_headline(figures) for figures in self.evaluate(X, y).values()]))
+
+    def explain(
+        self,
+        user: str | Sequence[str] | None = None,
+        side: Mapping[str, Any] | None = None,
+        *,
+        top: int = 10,
+        names: str | None = None,
+    ) -> dict[str, Any]:
+        """The words that mark each class or, given a user's texts, the evidence for their tags."""
+        if user is None:
+            return marking_words(self._model, top, names)
+        return explain_user(self._model, user, side, top=top, names=names)
+
+    def audience(self, X: Any, by: Any = None, *, names: str | None = None) -> dict[str, Any]:
+        """Each class's share of users ``X``, and of each group if ``by`` gives one a user."""
+        inputs, groups = self._inputs(X), None if by is None else pd.Series(by)
+        if groups is not None and len(groups) != len(inputs):
+            raise ProfilerError(f"by needs a group for each of the {len(inputs):,} users")
+        batches = (
+            (part, None if groups is None else groups.iloc[part.index]) for part in parts_of(inputs)
+        )
+        return size_audience(self._model, batches, names=names, jobs=self.n_jobs)
+
+    def audit(
+        self, X: Any, y: Any, ids: Sequence[Any] | None = None, *, top: int | None = None
+    ) -> dict[str, Any]:
+        """The labels most likely wrong, and the users of ``X`` most worth labelling next.
+
+        It trains models of its own, and leaves this one as it is.
+        """
+        data = self._dataset(X, y)
+        data = replace(data, ids=given_ids(X, ids, len(data)))
+        fitted = train(data, for_audit(self._recipe()), self.random_state or 0, self.n_jobs)
+        unlabelled = data.take(np.flatnonzero(labels_of(data).isna().all(axis=1)))
+        return audit_fit(data, fitted, [unlabelled], TOP.value(top), self.n_jobs)
+
+    def user_vectors(self, X: Any) -> Array:
+        """A row a user, for clustering and look-alikes."""
+        return user_vectors(self._model, self._inputs(X))
 
     def similar(self, word: str, count: int = 10) -> list[tuple[str, float]]:
         """The words nearest to ``word``, each with its cosine."""
@@ -144,23 +192,28 @@ class Profiler(ClassifierMixin, BaseEstimator):
         return self.model_
 
     def _predictions(self, X: Any) -> dict[str, Prediction]:
-        return score(self._model, _inputs(X, side_columns(self._model)), self.n_jobs)
+        return score(self._model, self._inputs(X), self.n_jobs)
 
-    def _types(self, labels: pd.DataFrame) -> dict[str, Any]:
-        types = dict.fromkeys(_names(self.multi_label), "tags") | dict.fromkeys(
-            _names(self.numeric), "number"
+    def _inputs(self, X: Any) -> pd.DataFrame:
+        return given_inputs(X, side_columns(self._model))
+
+    def _dataset(self, X: Any, y: Any, unlabelled: Any = None) -> Dataset:
+        features, labels = _names(self.features), given_labels(y)
+        types = types_of(labels, _names(self.multi_label), _names(self.numeric))
+        more = None if unlabelled is None else given_inputs(unlabelled, features)
+        return Dataset(range(len(labels)), given_inputs(X, features), labels, types, more)
+
+    def _recipe(self) -> Recipe:
+        return customised(
+            choose_recipe(UserProfiling(), self.recipe),
+            resample=self.resample,
+            optimize=self.optimize,
+            user_dict=self.user_dict,
+            stop_words=self.stop_words,
+            pos=self.pos,
+            vectors=self.vectors,
+            features=_names(self.features),
         )
-        for name in types:
-            require_choice("a column in multi_label or numeric", name, list(labels))
-        for name, column in labels.items():
-            listed = column.dropna().map(
-                lambda cell: isinstance(cell, list | tuple | set | np.ndarray)
-            )
-            if len(listed) and listed.all():
-                types[name] = "tags"
-            elif listed.any() or types.get(name) == "tags":
-                raise ProfilerError(f"each known label of {name!r} must be a list of tags")
-        return types
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -171,44 +224,11 @@ class Profiler(ClassifierMixin, BaseEstimator):
 
 def load(path: str | PathLike[str]) -> Profiler:
     """Open a profiling model, saved by `Profiler.save` or by ``profiler train``."""
-    model = load_model(Path(path))
-    if model.task != UserProfiling.name:
-        raise ProfilerError(
-            f"{path} is a model of the task {model.task!r}; use get_task({model.task!r})"
-        )
+    model = open_model(path)
     numeric = [target.name for target in model.targets if target.type == "number"]
     loaded = Profiler(model.recipe, features=side_columns(model), numeric=numeric)
     loaded.model_ = model
     return loaded
-
-
-def _inputs(users: Any, features: list[str]) -> pd.DataFrame:
-    if isinstance(users, Tokens):
-        users = [user.replace(GAP, " ") for user in users.joined]
-    is_frame = isinstance(users, pd.DataFrame)
-    if not features and not (is_frame and users.shape[1] > 1):
-        return inputs_of(users)
-    if lacking := [name for name in (TEXT, *features) if not is_frame or name not in users]:
-        raise ProfilerError(f"the users must be a frame with a column {lacking[0]!r}")
-    return inputs_of(users[TEXT], users[features])
-
-
-def _labels(y: Any, names: Sequence[str] = ()) -> pd.DataFrame:
-    """Labels as a frame. Columns without a name take ``names``, or are called ``label``."""
-    if isinstance(y, pd.Series) and y.name is not None and (len(names) != 1 or y.name in names):
-        y = y.to_frame()
-    if isinstance(y, pd.DataFrame | Mapping):
-        columns = {str(name): list(column) for name, column in y.items()}
-    elif isinstance(y, np.ndarray) and y.ndim == 2 and y.shape[1] > 1:
-        columns = dict(
-            zip(names or [f"label_{n}" for n in range(y.shape[1])], y.T.tolist(), strict=False)
-        )
-    elif y is None:
-        raise ProfilerError("labels are needed, and y is None")
-    else:
-        columns = {next(iter(names), "label"): list(y.ravel() if isinstance(y, np.ndarray) else y)}
-    # As objects, whole numbers stay whole beside a missing label.
-    return pd.DataFrame({name: pd.Series(cells, dtype=object) for name, cells in columns.items()})
 
 
 def _names(names: str | Sequence[str]) -> list[str]:

@@ -14,6 +14,7 @@ from profiler.io import Texts
 from profiler.learn.targets import Prediction
 from profiler.model.model import Model
 from profiler.profiling.inputs import TEXT, has_text, inputs_of, side_columns
+from profiler.profiling.options import TOP
 from profiler.profiling.rescoring import Rescorer, strengths_of, values_of
 from profiler.profiling.sogou import class_names
 from profiler.profiling.words import places, word_cutter
@@ -67,6 +68,7 @@ def explain_user(
 
     ``side`` has the user's value of each side column, if the model reads any.
     """
+    TOP.value(top)
     columns, classes = side_columns(model), class_names(model, names)
     if lacking := [name for name in columns if name not in (side or {})]:
         raise ProfilerError(f"the model also needs the user's {lacking[0]!r}")

@@ -20,18 +20,19 @@ class Precision(Form, kind="profiling.precision"):
 
 
 @dataclass(frozen=True, eq=False)
-class Errors(Form, kind="profiling.errors"):
-    """The probabilities that held-out users got, with a row for each true class."""
+class Likelihood(Form, kind="profiling.likelihood"):
+    """The log-likelihood of each class is ``temperature * log(probabilities) + bias``."""
 
-    users: Array
-    means: Array
-    deviations: Array
-    #: Between the probabilities of users of one class, pooled over the classes.
-    correlation: Array
+    temperature: float
+    bias: Array
+    #: Of the temperature and the biases, as far as the held-out users leave them in doubt.
+    covariance: Array
+    #: Of the classes among the held-out users.
+    shares: Array
 
     def __post_init__(self) -> None:
-        shapes = {self.means.shape, self.deviations.shape, self.correlation.shape}
-        self.require(shapes == {self.users.shape * 2} and self.users.ndim == 1, "bad shapes")
+        self.require(self.bias.ndim == 1 and self.bias.shape == self.shares.shape, "bad shapes")
+        self.require(self.covariance.shape == (len(self.bias) + 1,) * 2, "bad covariance")
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +67,7 @@ class Record(Form, kind="profiling.record"):
 
     precision: dict[str, Precision]
     #: One for a target of classes; one of no and yes for each tag of a target of tags.
-    errors: dict[str, list[Errors]]
+    likelihoods: dict[str, list[Likelihood]]
     confidence: dict[str, Spread]
     characters: Spread
     unknown_words: Spread

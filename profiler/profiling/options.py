@@ -104,6 +104,9 @@ LEARNING = (
     ),
 )
 NAMES = Option("names", "Put words in place of Sogou's codes.", commands=("predict",), type="flag")
+TOP = Option(
+    "top", "How many words and texts to list.", type="integer", bounds=(1, None), metavar="N"
+)
 NAMES_LANG = replace(LANG, help="Language of --names.", commands=("predict",))
 #: What to write.
 OUTPUT = (

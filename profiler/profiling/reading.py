@@ -30,7 +30,7 @@ def read_labelled(job: Job) -> Dataset:
             "Read %s labelled users. Targets: %s.", f"{len(users):,}", ", ".join(users.labels)
         )
     if path := job.options.get("unlabelled"):
-        batches = stream_users(path, **_unlabelled_options(job, list(options["features"])))
+        batches = stream_users(path, **unlabelled_options(job, list(options["features"])))
         data = replace(data, unlabelled=sample_unlabelled(batches, users.texts.joined))
     return data
 
@@ -39,9 +39,9 @@ def read_batches(job: Job) -> Iterator[Dataset]:
     """Every user, in flat memory."""
     assert job.model is not None
     return map(
-        dataset_of, stream_users(job.source, **_unlabelled_options(job, side_columns(job.model)))
+        dataset_of, stream_users(job.source, **unlabelled_options(job, side_columns(job.model)))
     )
 
 
-def _unlabelled_options(job: Job, features: list[str]) -> Options:
+def unlabelled_options(job: Job, features: list[str]) -> Options:
     return {**reading_options(job.options, labelled=False), "features": features}

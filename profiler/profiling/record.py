@@ -9,16 +9,17 @@ from profiler import limits
 from profiler.errors import ProfilerError
 from profiler.evaluate.truth import known_rows
 from profiler.form import Array
-from profiler.learn.targets import Prediction
+from profiler.learn.targets import Prediction, Target
 from profiler.model.model import Model
-from profiler.profiling.forms import Errors, Precision, Record, Spread
+from profiler.profiling.forms import Precision, Record, Spread
 from profiler.profiling.inputs import TEXT, has_text
+from profiler.profiling.shares import learn_likelihood
 from profiler.profiling.words import learn_vocabulary, word_cutter
 from profiler.tasks.job import Dataset
 from profiler.tasks.task import labels_of
 
 MOST_CUTS = 500
-EDGES = np.linspace(0.1, 0.9, 9)
+DECILES = np.linspace(0.1, 0.9, 9)
 
 
 def record_of(model: Model) -> Record:
@@ -34,29 +35,28 @@ def make_record(
     """``held_out`` are the predictions for ``rows``. Users with no text are left out."""
     written = has_text(data.inputs)
     texts, scored = data.inputs[TEXT][written].tolist(), np.flatnonzero(written[rows])
-    precision, errors, confidence = {}, {}, {}
+    precision, likelihoods, confidence = {}, {}, {}
     for name, everyone in held_out.items():
         labels, prediction = known_rows(
             labels_of(data)[name].iloc[rows[scored]], everyone.take(scored)
         )
-        if prediction.confidence is not None and len(labels):
+        if prediction.probabilities is not None and len(labels):
             precision[name] = _precision(*_tags_given(labels, prediction))
             codes = prediction.target.encode(labels).astype(np.intp).T
-            errors[name] = list(map(_errors, by_head(prediction), codes))
-            confidence[name] = _spread(prediction.confidence)
+            heads = by_head(prediction.target, prediction.probabilities)
+            likelihoods[name] = list(map(learn_likelihood, heads, codes))
+            confidence[name] = _spread(np.asarray(prediction.confidence))
     vocabulary, unknown = learn_vocabulary(word_cutter(model), texts)
     characters = _spread(np.array([len(text) for text in texts]))
-    return Record(precision, errors, confidence, characters, _spread(unknown), vocabulary)
+    return Record(precision, likelihoods, confidence, characters, _spread(unknown), vocabulary)
 
 
-def by_head(prediction: Prediction) -> Iterator[Array]:
+def by_head(target: Target, probabilities: Array) -> Iterator[Array]:
     """Probabilities that sum to 1: those of the classes, or those of no and yes for each tag."""
-    if prediction.probabilities is None:
-        return
-    if prediction.target.type == "class":
-        yield prediction.probabilities
+    if target.type == "class":
+        yield probabilities
     else:
-        yield from (np.c_[1 - yes, yes] for yes in prediction.probabilities.T)
+        yield from (np.c_[1 - yes, yes] for yes in probabilities.T)
 
 
 def _tags_given(labels: pd.Series, prediction: Prediction) -> tuple[Array, Array]:
@@ -76,26 +76,10 @@ def _precision(confidence: Array, right: Array) -> Precision:
     return Precision(cuts, given, right[order].cumsum()[given - 1])
 
 
-def _errors(probabilities: Array, codes: Array) -> Errors:
-    classes = probabilities.shape[1]
-    users = np.bincount(codes, minlength=classes)
-    means, squares = np.zeros((2, classes, classes))
-    np.add.at(means, codes, probabilities)
-    # A class that no held-out user had looks like everyone.
-    means[users == 0] = probabilities.mean(axis=0)
-    means /= np.maximum(users, 1)[:, None]
-    departures = probabilities - means[codes]
-    np.add.at(squares, codes, departures**2)
-    # One imagined user who is far off keeps a class of a few from looking certain.
-    squares += (np.eye(classes) + 1 / classes) / 8
-    scatter = departures.T @ departures + 1e-9 * np.eye(classes)
-    scale = np.sqrt(scatter.diagonal())
-    deviations = np.sqrt(squares / np.maximum(users, 1)[:, None])
-    return Errors(users, means, deviations, scatter / np.outer(scale, scale))
-
-
 def _spread(values: Array) -> Spread:
     if not len(values):
         return Spread(0, 0.0, np.zeros(0), np.zeros(0))
-    edges = np.quantile(values, EDGES)
+    # An edge on each side of a decile shows a move either way, even if all users had one value.
+    deciles = np.quantile(values, DECILES)
+    edges = np.sort(np.r_[deciles - 1e-9, deciles + 1e-9])
     return Spread(len(values), float(values.mean()), edges, (values[:, None] <= edges).mean(axis=0))

@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from profiler.profiling import forms, options  # noqa: F401  (opening a model needs its forms)
-from profiler.tasks.job import Dataset, Job
+from profiler.tasks.job import Dataset, Job, Outcome
 from profiler.tasks.task import Task
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from profiler.evaluate.report import Section
     from profiler.learn.targets import Prediction
     from profiler.model.engine import Fit
     from profiler.model.model import Model
@@ -83,3 +84,10 @@ class UserProfiling(Task):
         else:
             super().write(coverage.counted(frames), path, job)
         return coverage.report()
+
+    def sections(self, outcome: Outcome, job: Job) -> Iterator[Section]:
+        from profiler.profiling.sections import amount_section, words_section
+
+        assert outcome.data is not None and outcome.model is not None
+        yield amount_section(outcome.data, outcome.predictions, job.lang)
+        yield words_section(outcome.model, job.lang)

@@ -18,7 +18,7 @@ from profiler.text.segmenter import Segmenter
 from profiler.text.tokens import GAP
 
 #: The vocabulary is read from a twentieth of the training text, within these many characters.
-SAMPLE_CHARACTERS = (400_000, 3_000_000)
+SAMPLE_CHARACTERS = (600_000, 5_000_000)
 FEWEST_CHARACTERS_A_USER = 1_000
 #: A call to the tokeniser costs as much as this many characters do.
 CALL_CHARACTERS = 15

@@ -1,6 +1,6 @@
 """The report of ``train``, ``evaluate`` and ``cv``."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -26,17 +26,23 @@ TITLES = {
 
 def report_outcomes(task: Commands, outcomes: Mapping[str, Outcome], job: Job, path: Path) -> None:
     """Write one page about the outcome of each recipe."""
+    save_report(task.name, TITLES[job.command], _sections(task, outcomes, job), job, path)
+
+
+def save_report(
+    task: str, titles: tuple[str, str], sections: Iterable[Section], job: Job, path: Path
+) -> None:
+    """Write a page that names the job's data. ``titles`` are in English and Chinese."""
     subtitle = say(
         job.lang,
         "Task: {task} · Data: {data} · profiler {version}",
         "任务：{task} · 数据：{data} · profiler {version}",
-        task=task.name,
+        task=task,
         data=", ".join(place.name for place in job.source.locations),
         version=__version__,
     )
-    title = say(job.lang, *TITLES[job.command])
     with step("Drawing the report"):
-        write_report(path, title, _sections(task, outcomes, job), lang=job.lang, subtitle=subtitle)
+        write_report(path, say(job.lang, *titles), sections, lang=job.lang, subtitle=subtitle)
     notices.info("Saved %s", path)
 
 

@@ -1,0 +1,79 @@
+"""Whether new users look like the training users: their words, their volume and their scores."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from profiler.form import Array
+from profiler.learn.targets import Prediction
+from profiler.model.model import Model
+from profiler.profiling.forms import Spread
+from profiler.profiling.record import record_of
+from profiler.profiling.words import sample_words, unknown_shares, word_cutter
+
+#: A measure has drifted if, at some value, the shares of users below it differ by this much.
+LARGE_GAP = 0.2
+#: And by more than chance: Kolmogorov and Smirnov's factor for one false alarm in a thousand.
+CHANCE = 1.95
+#: And if its mean has moved by this much, or by this part where it is above 1. Users who are
+#: nearly all alike have a large gap after the slightest move.
+LEAST_MOVE = 0.05
+#: Of each batch, this much is read a second time for its words.
+SAMPLE_CHARACTERS = 100_000
+
+#: A measure's name, and its target if it has one.
+Measure = tuple[str, str | None]
+
+
+class Drift:
+    """Compares users, a batch at a time, with the record that a model has of its own."""
+
+    def __init__(self, model: Model) -> None:
+        record = record_of(model)
+        self._cutter, self._vocabulary = word_cutter(model), record.vocabulary
+        self._known = frozenset(record.vocabulary.words)
+        self._training: dict[Measure, Spread] = {
+            ("unknown_words", None): record.unknown_words,
+            ("characters", None): record.characters,
+            **{("confidence", name): spread for name, spread in record.confidence.items()},
+        }
+        # Users, the sum of their values, and those at or below each edge.
+        self._totals = {key: np.zeros(2 + len(one.edges)) for key, one in self._training.items()}
+
+    def measure(
+        self, texts: list[str], predictions: Mapping[str, Prediction]
+    ) -> dict[Measure, Any]:
+        """Each measure of some users. It changes nothing, so any thread may call it."""
+        sample = sample_words(self._cutter, texts, self._vocabulary.characters, SAMPLE_CHARACTERS)
+        return {
+            ("unknown_words", None): unknown_shares(sample, self._known),
+            ("characters", None): np.array([len(text) for text in texts]),
+            **{("confidence", name): one.confidence for name, one in predictions.items()},
+        }
+
+    def add(self, measures: Mapping[Measure, Array]) -> None:
+        for key, spread in self._training.items():
+            below = (measures[key][:, None] <= spread.edges).sum(axis=0)
+            self._totals[key] += np.r_[len(measures[key]), measures[key].sum(), below]
+
+    def figures(self) -> list[dict[str, Any]]:
+        """For each measure: its mean in training and now, the gap, and whether that is drift."""
+        rows = []
+        for (measure, target), spread in self._training.items():
+            users, total, *below = self._totals[measure, target]
+            if users and spread.users:
+                gap = float(np.abs(np.array(below) / users - spread.below).max())
+                chance = CHANCE * (1 / users + 1 / spread.users) ** 0.5
+                moved = abs(total / users - spread.mean) > LEAST_MOVE * max(1, spread.mean)
+                rows.append(
+                    {
+                        "measure": measure,
+                        "target": target,
+                        "training": spread.mean,
+                        "now": float(total / users),
+                        "gap": gap,
+                        "drifted": bool(moved and gap > max(LARGE_GAP, chance)),
+                    }
+                )
+        return rows

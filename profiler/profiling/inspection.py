@@ -1,0 +1,101 @@
+"""What a data set or a model holds, and what to fix before training."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from os import PathLike
+from pathlib import Path
+from typing import Any, Unpack
+
+import numpy as np
+
+from profiler.form import Array
+from profiler.io import Reading, Source, Users, stream_users
+from profiler.io.reading import Options
+from profiler.io.source import Readable
+from profiler.model.file import MANIFEST
+from profiler.model.model import Model
+from profiler.profiling.advice import advice
+from profiler.profiling.opening import Fitted, open_model
+from profiler.progress import step
+from profiler.tasks.registry import load_model
+
+#: Where a zip file has the name of its first entry.
+FIRST_NAME = 30
+
+
+def inspect(what: Readable | Model | Fitted, **options: Unpack[Options]) -> dict[str, Any]:
+    """What ``profiler inspect --json`` prints, for a model or for data to `read_users`."""
+    if isinstance(what, Model):
+        return inspect_model(what)
+    if not isinstance(what, Source | str | PathLike | Sequence):
+        return inspect_model(open_model(what))
+    first, *others = Source.of(what).locations
+    if not others and _is_model(first):
+        return inspect_model(load_model(first))
+    return inspect_users(stream_users(what, labelled=True, **options))
+
+
+def _is_model(path: Path) -> bool:
+    # A workbook is a zip file too, and a model that was cut short is no longer one.
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(FIRST_NAME + len(MANIFEST))[FIRST_NAME:] == MANIFEST.encode()
+
+
+def inspect_model(model: Model) -> dict[str, Any]:
+    """A model of any task: its recipe, targets, data, scores and members."""
+    targets = {one.name: {"type": one.type, "classes": one.classes} for one in model.targets}
+    about = {"kind": "model", "task": model.task, "recipe": model.settings, "targets": targets}
+    return about | model.summary
+
+
+def inspect_users(batches: Iterable[Users]) -> dict[str, Any]:
+    """Sum up a stream of users, keeping only a few numbers of each."""
+    labels: dict[str, list[Any]] = defaultdict(list)
+    parts, reading, layout = [], Reading(), ""
+    with step("Reading") as advance:
+        for users in batches:
+            joined, labelled = users.texts.joined, users.labels.notna().any(axis=1)
+            sizes = [0 if text.isspace() else len(text) for text in joined]
+            parts.append(np.c_[users.texts.counts(), sizes, list(map(hash, joined)), labelled])
+            for name, column in users.labels.items():
+                labels[str(name)] += column.dropna().tolist()
+            reading, layout = users.reading, users.layout
+            advance(len(users))
+    texts, characters, hashes, labelled = np.vstack(parts).T
+    written, labelled = characters > 0, labelled > 0
+    figures = {
+        "kind": "data",
+        "layout": layout,
+        **reading.to_dict(),
+        "labelled_users": int(labelled.sum()),
+        "without_text": int((~written).sum()),
+        "duplicates": int(written.sum()) - len(np.unique(hashes[written])),
+        "labels_without_text": reading.labelled_ids - int((labelled & written).sum()),
+        "text_without_label": int((written & ~labelled).sum()),
+        "texts": int(texts.sum()),
+        "texts_per_user": _range(texts),
+        "characters_per_user": _range(characters),
+        "targets": {name: _target(known, len(texts)) for name, known in labels.items()},
+    }
+    return figures | {"advice": list(advice(figures))}
+
+
+def _range(values: Array) -> dict[str, float]:
+    least, median, most = np.quantile(values, [0, 0.5, 1], method="lower").tolist()
+    return {"least": least, "median": median, "mean": float(np.mean(values)), "most": most}
+
+
+def _target(known: list[Any], users: int) -> dict[str, Any]:
+    figures = {"known": len(known), "unknown": users - len(known)}
+    if known and isinstance(known[0], float):
+        return {"type": "number", **figures, "range": _range(np.array(known))}
+    are_tags = bool(known) and isinstance(known[0], list)
+    counts = Counter(chain.from_iterable(known) if are_tags else known)
+    classes = [
+        {"class": label, "users": count, "share": count / len(known)}
+        for label, count in counts.most_common()
+    ]
+    return {"type": "tags" if are_tags else "class", **figures, "classes": classes}

@@ -1,0 +1,126 @@
+"""The parts of HTML reports that are about users and their words."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from profiler.evaluate import plots
+from profiler.evaluate.language import say, term
+from profiler.evaluate.metrics import measure
+from profiler.evaluate.report import Section, Table
+from profiler.evaluate.tables import figure_row
+from profiler.form import Array
+from profiler.learn.targets import Prediction
+from profiler.model.model import Model
+from profiler.profiling.inputs import TEXT
+from profiler.profiling.markers import marking_words
+from profiler.profiling.tables import drift_rows, group_rows, share_rows, word_rows
+from profiler.tasks.job import Dataset, Job
+from profiler.tasks.reporting import save_report
+from profiler.tasks.task import labels_of
+
+MOST_BANDS, FEWEST_IN_BAND, MOST_BARS = 5, 20, 40
+
+
+def amount_section(data: Dataset, predictions: Mapping[str, Prediction], lang: str) -> Section:
+    """Each target's score among users who wrote little, and so on up to those who wrote much."""
+    lengths = np.array([len(text) for text in data.inputs[TEXT].tolist()])
+    figures, rows = [], []
+    for name, labels in labels_of(data).items():
+        if name in predictions and labels.notna().any():
+            bands = list(_bands(lengths, labels, predictions[str(name)]))
+            scores = {band["characters"]: band["score"] for band in bands}
+            intervals = [band["95% interval"] or [band["score"]] * 2 for band in bands]
+            figures.append(plots.bars(scores, str(name), term(lang, bands[0]["metric"]), intervals))
+            rows += [{"target": name, **band} for band in bands]
+    reading = say(
+        lang,
+        "Users are put in bands of about equal size by how many characters they wrote.",
+        "按所写字符数把用户分成人数大致相等的几组。",
+    )
+    title = say(lang, "Accuracy by amount of text", "准确率与文本量")
+    return Section(title, [reading, *figures, Table(rows)])
+
+
+def _bands(lengths: Array, labels: pd.Series, prediction: Prediction) -> Iterator[dict[str, Any]]:
+    known = np.flatnonzero(labels.notna())
+    count = int(np.clip(len(known) // FEWEST_IN_BAND, 1, MOST_BANDS))
+    bands = np.searchsorted(
+        np.quantile(lengths[known], np.arange(1, count) / count), lengths[known]
+    )
+    for band in np.unique(bands):
+        rows = known[bands == band]
+        figures = measure(labels.iloc[rows], prediction.take(rows))
+        yield {
+            "characters": f"{lengths[rows].min():,} - {lengths[rows].max():,}",
+            "users": len(rows),
+            **figure_row(figures, figures["metric"]),
+        }
+
+
+def words_section(model: Model, lang: str) -> Section:
+    """The words that most mark each class."""
+    tables = [Table(word_rows(classes), name) for name, classes in marking_words(model).items()]
+    reading = say(
+        lang,
+        "The words that move the model most towards each class, strongest first. Only words that "
+        "at least five training users wrote are listed.",
+        "最能使模型倾向各类别的词，按影响从大到小排列。只列出至少五位训练用户写过的词。",
+    )
+    return Section(say(lang, "Top words", "最具区分度的词"), [reading, *tables])
+
+
+def report_audience(result: Mapping[str, Any], job: Job, path: Path) -> None:
+    """Write the report of ``audience``."""
+    assert job.model is not None
+    save_report(
+        job.model.task,
+        ("Audience report", "人群报告"),
+        _audience_sections(result, job.lang),
+        job,
+        path,
+    )
+
+
+def _audience_sections(result: Mapping[str, Any], lang: str) -> Iterator[Section]:
+    reading = say(
+        lang,
+        "{users:,} users, of whom {without_text:,} have no text and are left out. A share is "
+        'corrected for the mistakes that the model made on held-out users; "tagged" is what '
+        'counting its tags would give, and "training" is the share among its training users.',
+        "共 {users:,} 位用户，其中 {without_text:,} 位没有文本，未计入。"
+        "占比已按模型在留出集上的误差校正；"
+        "“标签占比”是直接统计标签的结果，“训练集”是训练用户中的占比。",
+        users=result["users"],
+        without_text=result["without_text"],
+    )
+    yield Section(say(lang, "Summary", "概要"), [reading, _drift_verdict(result["drifted"], lang)])
+    for name, classes in result["targets"].items():
+        shown = sorted(classes, key=lambda row: -row["share"])[:MOST_BARS]
+        shares = {row["class"]: row["share"] for row in shown}
+        bars = plots.bars(shares, name, term(lang, "share"), [row["interval"] for row in shown])
+        tables = [Table(share_rows(result, name))]
+        if "by" in result:
+            tables.append(Table(group_rows(result, name), result["by"]))
+        yield Section(name, [bars, *tables])
+    reading = say(
+        lang,
+        "Each measure's mean a user, in training and now. The gap is the largest difference "
+        "between the shares of users below any one value.",
+        "各项指标在训练集和当前数据中的人均值。差距是两边低于同一取值的用户占比之差的最大值。",
+    )
+    yield Section(say(lang, "Drift", "数据漂移"), [Table(drift_rows(result, lang)), reading])
+
+
+def _drift_verdict(drifted: bool, lang: str) -> str:
+    if drifted:
+        return say(
+            lang,
+            "The data has drifted from the training data, so the shares may be further off than "
+            "their intervals say.",
+            "数据已偏离训练数据，占比的实际误差可能大于区间所示。",
+        )
+    return say(lang, "No drift from the training data was found.", "未发现数据偏离训练数据。")
