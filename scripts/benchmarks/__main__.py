@@ -11,6 +11,8 @@ from benchmarks.harness import ROOT, Bench
 # A section is a module of this package with a function run(bench). They run in this order.
 SECTIONS = {
     "speed": "train and predict on the workload, against fastText and TF-IDF; start-up",
+    "serve": "latency and a minute of load over HTTP, on the model that speed trains",
+    "spark": "users a second a core on Spark, against predict, on the model that speed trains",
     "tutorial": "train on 5,000 workload users, against the tutorial script",
     "accuracy": "the real text sets, against four peers; train time against the n-gram SVM",
     "winner": "the real text sets and 20,000 workload users, against the Sogou winner's method",

@@ -10,7 +10,7 @@ import pandas as pd
 
 from benchmarks.harness import ROOT, Bench
 from benchmarks.process import Run
-from benchmarks.splits import Split
+from benchmarks.splits import WORKLOAD_USERS, Split, workload_split
 
 
 @dataclass(frozen=True)
@@ -96,3 +96,10 @@ def warm_up(bench: Bench) -> None:
     corpus, model = ROOT / "corpora" / "demo", bench.folder("warm-up") / "demo.model"
     bench.product("train", corpus / "demo.TRAIN", "-o", model)
     bench.product("predict", model, corpus / "demo.TEST", "-o", model.with_suffix(".csv"))
+
+
+def workload_model(bench: Bench) -> Path:
+    """The model of the speed section, which is trained now unless that section has run."""
+    split = workload_split(bench, WORKLOAD_USERS, further_users=WORKLOAD_USERS)
+    bench.product("train", split.train, "-o", PROFILER.model(bench, split))
+    return PROFILER.model(bench, split)

@@ -1,7 +1,4 @@
-import json
 import re
-import shutil
-import subprocess
 from html import unescape
 
 import numpy as np
@@ -19,7 +16,6 @@ from profiler.learn.targets import Prediction, Target
 
 MARKUP = "<i>x</i>"
 CLASSES = ["女性", MARKUP, "$5_$10"]
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 
 
 def texts(figure):
@@ -69,32 +65,23 @@ def test_a_report_is_in_one_language(chinese, tmp_path):
         assert (translated in english, translated in chinese) == (False, True)
 
 
-@pytest.mark.skipif(not CHROMIUM, reason="needs Chromium")
 @pytest.mark.parametrize("width", [420, 1200])
-def test_a_browser_lays_the_report_out(chinese, tmp_path, width):
-    # The report forbids scripts, so a page around it does the measuring.
-    probe = """
-        const page = frame.contentDocument, box = node => node.getBoundingClientRect();
-        const labels = [...page.querySelectorAll('svg text')];
+def test_a_browser_lays_the_report_out(browser, chinese, tmp_path, width):
+    (tmp_path / "report.html").write_text(chinese, "utf-8")
+    browser.show((tmp_path / "report.html").as_uri(), width)
+    seen = browser.execute_script("""
+        const box = node => node.getBoundingClientRect();
+        const labels = [...document.querySelectorAll('svg text')];
         const cut = labels.filter(node => {
             const text = box(node), plot = box(node.ownerSVGElement);
             return !text.width || text.left < plot.left - 1 || text.right > plot.right + 1;
         });
-        document.body.textContent = JSON.stringify({
+        return {
             labels: labels.map(node => node.textContent), cut: cut.map(node => node.textContent),
-            markup: page.querySelectorAll('i').length, width: page.documentElement.scrollWidth,
-        });
-    """
-    outer = tmp_path / "outer.html"
-    outer.write_text(
-        f"<meta charset=utf-8><iframe id=frame width={width}></iframe><script>"
-        f"frame.onload = () => {{ {probe} }}; frame.srcdoc = {json.dumps(chinese)}</script>",
-        "utf-8",
-    )
-    flags = ["--headless", "--no-sandbox", "--disable-background-networking", "--dump-dom"]
-    command = [CHROMIUM, *flags, f"--user-data-dir={tmp_path / 'browser'}", outer.as_uri()]
-    dom = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120).stdout
-    seen = json.loads(unescape(re.search("<body>(.*)</body>", dom, re.DOTALL)[1]))
+            markup: document.querySelectorAll('i').length,
+            width: document.documentElement.scrollWidth,
+        };
+    """)
     assert {"混淆矩阵", *CLASSES} <= set(seen["labels"])
     assert (seen["cut"], seen["markup"]) == ([], 0)
     assert seen["width"] <= width

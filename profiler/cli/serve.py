@@ -1,0 +1,37 @@
+"""``serve``: a model over HTTP."""
+
+from pathlib import Path
+
+import click
+
+from profiler.cli import options
+
+
+@click.command("serve")
+@options.model_argument
+@click.option(
+    "--host",
+    default="127.0.0.1",
+    show_default=True,
+    help="The address to listen on. Any but a loopback address needs a token.",
+)
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=8000,
+    show_default=True,
+    help="0 takes any free port.",
+)
+@click.option(
+    "--token",
+    envvar="PROFILER_TOKEN",
+    show_envvar=True,
+    help="What callers must send as Authorization: Bearer TOKEN. Prefer the variable: other "
+    "accounts can see a command line.",
+)
+@options.jobs_option
+def command(model: Path, host: str, port: int, token: str | None, jobs: int | None) -> None:
+    """Answer /predict and /explain over HTTP, with a page to try the model on."""
+    from profiler.serve import serve
+
+    serve(model, host=host, port=port, token=token, jobs=jobs)

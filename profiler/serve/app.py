@@ -1,0 +1,107 @@
+"""The routes."""
+
+import asyncio
+import base64
+import hashlib
+import logging
+import re
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from importlib.resources import files
+from typing import Any
+
+from fastapi import Depends, FastAPI
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import HTMLResponse, Response
+from fastapi.security import HTTPBearer
+
+from profiler import __version__
+from profiler.errors import ProfilerError
+from profiler.profiling.opening import Openable, open_model
+from profiler.progress import notices
+from profiler.serve import answers, messages
+from profiler.serve.guards import Guard, refusal, reply
+from profiler.threads import thread_count
+
+_THREADS = "profiler-serve"
+
+
+def create_app(model: Openable, *, token: str | None = None, jobs: int | None = None) -> FastAPI:
+    """The ASGI application, warmed up. Without a ``token`` it answers only to loopback names."""
+    if token is not None and not re.fullmatch(r"[!-~]+", token):
+        raise ProfilerError("the token must be printable ASCII, not empty and without spaces")
+    opened = open_model(model)
+    description, page = answers.describe(opened), _page()
+    notices.addFilter(_is_not_about_a_request)
+    # A thread a core bounds the memory, and leaves the event loop free to answer /health.
+    pool = ThreadPoolExecutor(thread_count(jobs), _THREADS)
+    pool.submit(answers.warm_up, opened).result()
+
+    async def answer(work: Callable[..., Any], request: messages.Message) -> Response:
+        return await asyncio.wrap_future(pool.submit(lambda: reply(work(opened, request))))
+
+    app = FastAPI(
+        title="profiler",
+        summary="Tags for users, from what they search and write.",
+        version=__version__,
+        docs_url=None,  # These two pages load their code from a CDN.
+        redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        exception_handlers={ProfilerError: refusal, RequestValidationError: refusal},
+    )
+    app.add_middleware(Guard, token=token)
+    # For OpenAPI alone: the guard has checked the token by the time that a route runs.
+    bearer = [Depends(HTTPBearer())] if token else []
+    problems: dict[int | str, Any] = {status: {"model": messages.Problem} for status in (413, 422)}
+
+    @app.post(
+        "/predict",
+        response_model=messages.Tags | messages.Batch,
+        responses=problems,
+        dependencies=bearer,
+    )
+    async def predict(request: messages.PredictRequest) -> Response:
+        """Tag one user or a batch, as `profiler predict` does."""
+        return await answer(answers.predict, request)
+
+    @app.post(
+        "/explain", response_model=messages.Explanation, responses=problems, dependencies=bearer
+    )
+    async def explain(request: messages.ExplainRequest) -> Response:
+        """The words and texts behind one user's tags."""
+        return await answer(answers.explain, request)
+
+    @app.get("/model", dependencies=bearer)
+    async def describe() -> messages.Description:
+        """The model's targets and side columns."""
+        return description
+
+    @app.get("/health")
+    async def health() -> messages.Health:
+        """Answers once the model is ready. It needs no token."""
+        return messages.Health()
+
+    @app.get("/", include_in_schema=False)
+    async def home() -> Response:
+        return HTMLResponse(page, headers={"Content-Security-Policy": _policy(page)})
+
+    return app
+
+
+def _is_not_about_a_request(notice: logging.LogRecord) -> bool:
+    """A notice from scoring may quote a user's value, such as a cell that is no number."""
+    return not str(notice.threadName).startswith(_THREADS)
+
+
+def _page() -> str:
+    return files(__package__).joinpath("page.html").read_text("utf-8")
+
+
+def _policy(page: str) -> str:
+    """Let the page run its own script alone, and speak to this server alone."""
+    (script,) = re.findall("<script>(.*)</script>", page, re.DOTALL)
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    return (
+        f"default-src 'none'; script-src 'sha256-{digest}'; style-src 'unsafe-inline'; "
+        "img-src data:; connect-src 'self'; form-action 'none'; frame-ancestors 'none'"
+    )

@@ -1,0 +1,70 @@
+"""What runs in an executor's Python process: sorted rows in, tags out."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pyspark import SparkFiles
+
+from profiler.io.grouping import merged
+from profiler.io.log import ID, TEXT
+from profiler.io.texts import Texts, check_length, tidy
+from profiler.io.users import BATCH_CHARACTERS
+from profiler.model.model import Model
+from profiler.profiling.inputs import inputs_of, side_columns
+from profiler.profiling.opening import open_model
+from profiler.profiling.tagging import Tagging, tag_users
+from profiler.profiling.vectors import vector_view
+from profiler.spark.arrow import Batches
+from profiler.spark.rows import POSITION, cell
+
+VECTOR = "vector"
+
+
+@lru_cache(maxsize=4)
+def shipped_model(name: str) -> Model:
+    """Spark keeps a Python process from task to task, so each reads the model once."""
+    return open_model(SparkFiles.get(name))
+
+
+def tag_partition(
+    name: str, tagging: Tagging, vectors: bool, schema: pa.Schema, batches: Batches
+) -> Batches:
+    """Tag the users of one partition, in which each user's rows are adjacent."""
+    for users in merged(_frames(batches)):
+        tags = tagged(shipped_model(name), users, tagging, vectors)
+        columns = [pa.array(tags[field.name], field.type, from_pandas=True) for field in schema]
+        yield from pa.table(columns, schema=schema).to_batches()
+
+
+def tagged(model: Model, users: pd.DataFrame, tagging: Tagging, vectors: bool) -> pd.DataFrame:
+    """The output of ``predict`` for a row a user, then any `VECTOR`, then `POSITION`."""
+    users, ids = users.reset_index(drop=True), users[ID].tolist()
+    written = zip(ids, users[TEXT].tolist(), strict=True)
+    texts = Texts([check_length(tidy(text), repr(user)) for user, text in written])
+    side = {name: users[cell(n)].str.strip() for n, name in enumerate(side_columns(model))}
+    inputs = inputs_of(texts, pd.DataFrame(side))
+    done: dict[str, Any] = {}
+    tags = tag_users(model, ids, inputs, tagging, model.predict(inputs, done) if vectors else None)
+    if vectors:
+        tags[VECTOR] = list(
+            np.asarray(model.encode(inputs, vector_view(model), done), float).round(6)
+        )
+    return tags.assign(**{POSITION: users[POSITION]})
+
+
+def _frames(batches: Batches) -> Iterator[pd.DataFrame]:
+    """Spark cuts a batch at 10,000 rows, which of a log is too few users to be worth a call."""
+    held: list[pa.RecordBatch] = []
+    size = 0
+    for batch in filter(len, batches):
+        held.append(batch)
+        size += batch[TEXT].nbytes
+        if size >= BATCH_CHARACTERS:
+            yield pa.Table.from_batches(held).to_pandas()
+            held, size = [], 0
+    if held:
+        yield pa.Table.from_batches(held).to_pandas()
