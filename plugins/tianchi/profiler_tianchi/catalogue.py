@@ -35,7 +35,7 @@ def _distinct(level: str, behaviour: str, days: int) -> str:
 
 def measures(level: str) -> dict[str, str]:
     """A level's measures. They read the columns of its daily sums."""
-    found = {}
+    found: dict[str, str] = {}
     for b in BEHAVIOURS:
         found |= {f"{b}s_{days}d": f"sum(if(age <= {days}, {b}s, 0))" for days in WINDOWS}
         found |= {f"distinct_{b}s_{n}d": _distinct(level, b, n) for n in DISTINCT_WINDOWS}

@@ -55,4 +55,4 @@ class Decision(Form, kind="tianchi.decision"):
 
 def unsampled(probabilities: Array, one_in: int) -> Array:
     """The probabilities among all pairs, from those among a sample of the unbought ones."""
-    return probabilities / (probabilities + one_in * (1 - probabilities))
+    return np.asarray(probabilities / (probabilities + one_in * (1 - probabilities)))
