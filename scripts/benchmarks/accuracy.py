@@ -35,7 +35,7 @@ def run(bench: Bench) -> None:
             "Accuracy, mean over targets",
             {"set": name, "majority": majority, **scores, "points above the best peer": leads[-1]},
         )
-        ours, svm = (done[method.name][0].train.seconds for method in [PROFILER, NGRAM_SVM])
+        ours, svm = done[PROFILER.name][0].train.seconds, done[NGRAM_SVM.name][0].train.seconds
         bench.report.row("Train on fold 0, s", {"set": name, "n-gram SVM": svm, "profiler": ours})
         bench.report.at_most(f"{name}: train, s beyond the n-gram SVM's", ours - svm, 3)
     if leads:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-Row = Mapping[str, str | float | None]
+Row = Mapping[str, Any]  # text, a number, or None for an empty cell
 
 
 class Report:
