@@ -7,7 +7,8 @@ that defines one imports no training library.
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import Any, ClassVar, Self
+from types import NoneType, UnionType
+from typing import Any, ClassVar, Self, Union, get_args, get_origin
 
 import numpy as np
 from numpy.typing import NDArray
@@ -106,4 +107,26 @@ def _rebuild(value: Any, arrays: Mapping[str, Array]) -> Any:
     if value["form"] not in Form._classes:
         raise UnknownFormError(f"unknown form {value['form']!r}")
     parts = {name: _rebuild(part, arrays) for name, part in value["fields"].items()}
-    return Form._classes[value["form"]](**parts)
+    form = Form._classes[value["form"]]
+    for field in fields(form):
+        if not _fits(parts[field.name], field.type):
+            raise ProfilerError(f"{form.kind}: {field.name} has the wrong type")
+    return form(**parts)
+
+
+def _fits(value: Any, annotation: Any) -> bool:
+    """Whether a saved value is of its field's type, as far as the annotation is a plain one."""
+    origin, arguments = get_origin(annotation) or annotation, get_args(annotation)
+    if annotation == Array:
+        return isinstance(value, np.ndarray)
+    if origin in (Union, UnionType):
+        return any(_fits(value, one) for one in arguments)
+    if origin in (list, dict):
+        items = value.values() if isinstance(value, dict) else value
+        return isinstance(value, origin) and all(_fits(i, a) for a in arguments[-1:] for i in items)
+    if origin is float:
+        return isinstance(value, int | float)
+    plain = origin in (str, int, bool, NoneType) or (
+        isinstance(origin, type) and issubclass(origin, Form)
+    )
+    return not plain or isinstance(value, origin)

@@ -9,10 +9,11 @@ from sklearn.utils.validation import check_is_fitted
 from profiler.form import Encoder
 
 
-class View(TransformerMixin, BaseEstimator, ABC, auto_wrap_output_keys=None):
+class View(TransformerMixin, BaseEstimator, ABC, auto_wrap_output_keys=None):  # type: ignore[misc, call-arg]
     """Base of the views that a recipe can name. Subclasses write `learn`.
 
-    The engine sets ``random_state`` and ``n_jobs`` on a view that has them.
+    The engine sets ``random_state``, ``n_jobs`` and ``n_outputs`` (the number of score columns)
+    on a view that has them.
     """
 
     #: A view that reads labels is refitted in every fold, and must override ``fit_transform`` so

@@ -141,14 +141,19 @@ class TextFile:
 
 
 def _sample(block: bytes) -> bytes:
-    """What to show chardet: cells that are not ASCII, less any with FF, a byte no candidate has."""
+    """What to show chardet: cells that are not ASCII, less the few that are damaged.
+
+    For one cut character, or for FF, which no candidate has, it would rule out the right answer.
+    """
     start = block[:_SAMPLE_BYTES]
     if start.startswith((codecs.BOM_LE, codecs.BOM_BE, codecs.BOM_UTF8)) or start.count(0) > 3:
         return start  # a mark, or where the zeros of UTF-16 fall, says it all
     first = max(len(block) - len(block.lstrip(bytes(range(128)))) - 12, 0)
     lines = islice((line for line in block[first:].splitlines() if not line.isascii()), 5000)
     cells = dict.fromkeys(_TELLING_CELL.findall(b"\n".join(lines)[: 100 * _SAMPLE_BYTES]))
-    return b"\n".join(cell for cell in cells if b"\xff" not in cell)[:_SAMPLE_BYTES]
+    whole = [cell for cell in cells if "\ufffd" not in cell.decode(errors="replace")]
+    shown = whole if len(whole) > len(cells) * 0.75 else [c for c in cells if b"\xff" not in c]
+    return b"\n".join(shown)[:_SAMPLE_BYTES]
 
 
 def _codec(name: str) -> str:

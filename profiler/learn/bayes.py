@@ -96,10 +96,12 @@ class SelfTrainingLearner(BayesLearner):
 
 def _log_rates(totals: Array, smoothing: float) -> Linear:
     """From features x classes of summed values to each class's log-rate against the others."""
-    sizes = totals.sum(axis=0, dtype=np.float64) + 1e-9
+    # With a class a row, NumPy's inner loops are long.
+    logs = np.array(totals.T, np.float32, order="C")
+    sizes = logs.sum(axis=1, keepdims=True) + np.float32(1e-9)
     added = smoothing * sizes / sizes.mean()
-    logs = np.log(
-        (totals + added.astype(np.float32)) / (sizes + added * len(totals)).astype(np.float32)
-    )
-    weights = logs - logs.mean(axis=1, keepdims=True) if len(sizes) > 2 else np.diff(logs, axis=1)
-    return Linear(weights, np.zeros(weights.shape[1]))
+    logs += added
+    logs /= sizes + added * len(totals)
+    np.log(logs, out=logs)
+    weights = logs - logs.mean(axis=0) if len(logs) > 2 else np.diff(logs, axis=0)
+    return Linear(weights.T, np.zeros(len(weights)))

@@ -35,8 +35,8 @@ class Blender:
         for head, (classes, columns) in enumerate(heads):
             rows = known[:, head]
             if rows.any():
-                fitted = self._weigh(scores[rows, :, columns], codes[rows, head], classes)
-                weights[:, columns], bias[columns] = fitted
+                own = scores[rows, :, columns], codes[rows, head], classes
+                weights[:, columns], bias[columns] = self._weigh(*own)
         summed = np.einsum("rmc,mc->rc", scores, weights) + bias
         clues = evidence(heads, summed)
         sample = clues if len(clues) else np.zeros((1, clues.shape[1]))
@@ -70,7 +70,7 @@ class Blender:
             value, slope = loss((weights @ table).reshape(-1, width) + shift)
             penalties = np.r_[self.penalty * weights, shift]
             gradient = np.r_[table @ slope.ravel(), slope.sum(axis=0)] + penalties
-            return value + parameters @ penalties / 2, gradient
+            return value + float(parameters @ penalties) / 2, gradient
 
         found = _minimise(objective, members + width, non_negative=members)
         weights = (found[:members] / spread * unit)[:, None]
@@ -84,7 +84,7 @@ class Blender:
             value, slope = loss(clues @ parameters.reshape(clues.shape[1], -1).astype(np.float32))
             penalties = self.correction_penalty * parameters
             gradient = (clues.T @ slope.astype(np.float32)).ravel() + penalties
-            return value + parameters @ penalties / 2, gradient
+            return value + float(parameters @ penalties) / 2, gradient
 
         found = _minimise(objective, clues.shape[1] * summed.shape[1], non_negative=0)
         return found.reshape(clues.shape[1], -1) * unit

@@ -1,8 +1,8 @@
 """Compiled loops that train `LANES` linear models on one sparse matrix at once.
 
 A matrix is given as its CSR parts. ``y``, ``cost`` and ``dual`` have a row for each row of it, and
-``weights`` and ``scales`` one for each column; all have a column for each model. A model leaves out
-the rows whose cost is 0.
+``weights`` and ``own_scales`` one for each column; all have a column for each model. The models
+share ``scales``. A model leaves out the rows whose cost is 0.
 """
 
 import numpy as np
@@ -41,7 +41,8 @@ def descend(
     y: Array,
     cost: Array,
     hinge: Array,
-    scales: Array | None,
+    scales: Array,
+    own_scales: Array | None,
     dual: Array,
     weights: Array,
     bias: Array,
@@ -49,8 +50,8 @@ def descend(
 ) -> Array:
     """Run one epoch of dual coordinate descent (Hsieh et al. 2008) over the rows in ``order``.
 
-    A model minimises ``sum(weights**2 / scales) / 2 + sum(cost * loss)``, where the loss is the
-    squared hinge if ``hinge`` and the squared error otherwise. Returns, for each model, the size
+    A model minimises ``sum(weights**2 / scales / own_scales) / 2 + sum(cost * loss)``, where the
+    loss is the squared hinge if ``hinge`` and the squared error otherwise. Returns, for each model, the size
     of the gradient that was met, relative to its size at the start of training.
     """
     scratch = np.zeros((4, LANES), np.float32)
@@ -58,13 +59,16 @@ def descend(
     met, at_start = np.zeros(LANES), np.full(LANES, 1e-30)
     for row in order:
         scores, norms, plain_norm = load(scratch, zero), load(scratch, zero), np.float32(0)
-        for entry in range(indptr[row], indptr[row + 1]):
-            column, value = indices[entry], data[entry]
+        # Unsigned indices spare the check for counting from the end.
+        entries = range(np.uint64(indptr[row]), np.uint64(indptr[row + 1]))
+        for entry in entries:
+            column, value = np.uint32(indices[entry]), data[entry]
             scores = add_scaled(scores, load(weights, column), value)
-            if scales is None:
-                plain_norm += value * value
+            square = value * value * scales[column]
+            if own_scales is None:
+                plain_norm += square
             else:
-                norms = add_scaled(norms, load(scales, column), value * value)
+                norms = add_scaled(norms, load(own_scales, column), square)
         store(scratch, score, scores)
         store(scratch, norm, norms)
 
@@ -88,8 +92,10 @@ def descend(
             continue
 
         steps = load(scratch, change)
-        for entry in range(indptr[row], indptr[row + 1]):
-            column = indices[entry]
-            scaled = steps if scales is None else times(steps, load(scales, column))
-            store(weights, column, add_scaled(load(weights, column), scaled, data[entry]))
-    return np.sqrt(met / at_start)
+        for entry in entries:
+            column = np.uint32(indices[entry])
+            scaled = steps if own_scales is None else times(steps, load(own_scales, column))
+            value = data[entry] * scales[column]
+            store(weights, column, add_scaled(load(weights, column), scaled, value))
+    remaining: Array = np.sqrt(met / at_start)
+    return remaining

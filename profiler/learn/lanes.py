@@ -4,6 +4,7 @@ A row of sixteen weights fills one cache line, so sixteen linear models cost abo
 as one. numba does not vectorise so short a loop by itself.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -17,18 +18,22 @@ LANES = 16
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 
 
-class _LanesType(types.Type):  # type: ignore[misc]
+class _LanesType(types.Type):
     def __init__(self) -> None:
-        super().__init__(name="Lanes")  # type: ignore[no-untyped-call]
+        super().__init__(name="Lanes")
 
 
 _lanes = _LanesType()
 
 
 @register_model(_LanesType)
-class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
+class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _VECTOR)
+        super().__init__(manager, numba_type, _VECTOR)  # type: ignore[no-untyped-call]
+
+
+# Its functions are called without their first parameter, which a type checker cannot follow.
+_intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
 
 
 def zeros(rows: int) -> Array:
@@ -43,7 +48,7 @@ def _row(context: Any, builder: Any, matrix_type: Any, matrix: Any, row: Any) ->
     return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [row])
 
 
-@intrinsic
+@_intrinsic
 def load(typing_context: Any, matrix: Any, row: Any) -> Any:
     """``matrix[row]``, of a C-ordered float32 matrix with `LANES` columns."""
 
@@ -53,7 +58,7 @@ def load(typing_context: Any, matrix: Any, row: Any) -> Any:
     return _lanes(matrix, types.intp), build
 
 
-@intrinsic
+@_intrinsic
 def store(typing_context: Any, matrix: Any, row: Any, value: Any) -> Any:
     """``matrix[row] = value``."""
 
@@ -63,7 +68,7 @@ def store(typing_context: Any, matrix: Any, row: Any, value: Any) -> Any:
     return types.void(matrix, types.intp, _lanes), build
 
 
-@intrinsic
+@_intrinsic
 def times(typing_context: Any, left: Any, right: Any) -> Any:
     """``left * right``, lane by lane."""
 
@@ -73,7 +78,7 @@ def times(typing_context: Any, left: Any, right: Any) -> Any:
     return _lanes(_lanes, _lanes), build
 
 
-@intrinsic
+@_intrinsic
 def add_scaled(typing_context: Any, total: Any, value: Any, scale: Any) -> Any:
     """``total + value * scale``, where ``scale`` is one float32."""
 

@@ -40,7 +40,7 @@ class Lesson:
         return np.where(self.y[:, None] == np.arange(self.classes)[-self.width :], 1.0, -1.0)
 
 
-class Learner(BaseEstimator, ABC):
+class Learner(BaseEstimator, ABC):  # type: ignore[misc]
     """Base of the learners. The constructor only stores options; subclasses write `learn`."""
 
     #: Whether it learns from rows that have no label; such a member is left out without any.

@@ -1,6 +1,6 @@
 """Features come as frames, arrays or sparse matrices; these functions take any of them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -40,6 +40,6 @@ def join(parts: Sequence[Any], axis: int) -> Any:
     return (sparse.hstack if axis else sparse.vstack)(blocks, format="csr")
 
 
-def row_blocks(rows: Array) -> list[Array]:
+def row_blocks(rows: Any) -> Iterator[Any]:
     """Blocks small enough that what is computed for each row stays in cache; at least one."""
-    return [rows[start : start + BLOCK_ROWS] for start in range(0, len(rows) or 1, BLOCK_ROWS)]
+    return (rows[at : at + BLOCK_ROWS] for at in range(0, rows.shape[0] or 1, BLOCK_ROWS))

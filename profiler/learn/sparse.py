@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -57,7 +56,7 @@ class SparseLearner(Learner):
         ratios: bool = False,
         smoothing: float = 1.0,
         epochs: int = 10,
-        tolerance: float = 0.05,
+        tolerance: float = 0.15,
     ) -> None:
         self.C = C
         self.loss = loss
@@ -75,55 +74,65 @@ class SparseLearner(Learner):
         if not (self.C > 0 and self.smoothing > 0):
             raise ProfilerError(f"C and smoothing must be above 0; got {self.C}, {self.smoothing}")
         matrix = csr_array(features, dtype=np.float32)
-        scaled = self.ratios or self.rarity
-        totals = column_totals(matrix.indices, matrix.data, matrix.shape[1]) if scaled else None
+        entries, squares = column_totals(matrix.indices, matrix.data, matrix.shape[1])
+        idf = 1 + np.log(np.float32(1 + matrix.shape[0]) / (1 + entries))
+        scales = _keeping_length(idf ** np.float32(2 * self.rarity), squares)
+        squares *= scales
         problems = [Problem(lesson, column) for lesson in lessons for column in range(lesson.width)]
         blocks = [problems[at : at + lanes.LANES] for at in range(0, len(problems), lanes.LANES)]
-        solved = in_order(lambda block: self._solve(matrix, block, totals), blocks, jobs)
-        columns = (column for block in solved for column in block)
+        solved = in_order(lambda block: self._solve(matrix, block, scales, squares), blocks, jobs)
+        weights, bias = np.empty((matrix.shape[1], 0), np.float32), np.empty(0)
         for lesson in lessons:
-            weights, bias = zip(*islice(columns, lesson.width), strict=True)
-            yield Linear(np.stack(weights, axis=1), np.array(bias))
+            # A lesson's columns may start in one block and end in another.
+            parts, wanted = [], lesson.width
+            while wanted:
+                if not len(bias):
+                    weights, bias = next(solved)
+                parts.append(Linear(weights[:, :wanted], bias[:wanted]))
+                weights, bias, wanted = (
+                    weights[:, wanted:],
+                    bias[wanted:],
+                    max(wanted - len(bias), 0),
+                )
+            yield Linear(
+                np.hstack([one.weights for one in parts]), np.hstack([one.bias for one in parts])
+            )
 
     def _solve(
-        self, matrix: csr_array, problems: Sequence[Problem], totals: tuple[Array, Array] | None
-    ) -> list[tuple[Array, float]]:
+        self, matrix: csr_array, problems: Sequence[Problem], scales: Array, squares: Array
+    ) -> tuple[Array, Array]:
         y, cost, dual = (lanes.zeros(matrix.shape[0]) for _ in range(3))
         hinge = np.zeros(lanes.LANES, bool)
         for lane, problem in enumerate(problems):
             y[problem.lesson.rows, lane] = problem.y
             cost[problem.lesson.rows, lane] = problem.lesson.weights
             hinge[lane] = self.loss == "hinge" and problem.lesson.classes > 0
-        scales = None if totals is None else self._scales(matrix, y, cost, *totals)
+        ratios = (
+            _keeping_length(self._squared_ratios(matrix, y, cost), squares) if self.ratios else None
+        )
         cost *= self.C
         weights, bias = lanes.zeros(matrix.shape[1]), np.zeros(lanes.LANES)
-        parts = matrix.indptr.astype(np.int64), matrix.indices, matrix.data
-        state = y, cost, hinge, scales, dual, weights, bias, BIAS_SCALE
+        parts: tuple[Array, Array, Array] = (
+            matrix.indptr.astype(np.int64),
+            matrix.indices,
+            matrix.data,
+        )
+        state = y, cost, hinge, scales, ratios, dual, weights, bias, BIAS_SCALE
         random = np.random.default_rng(problems[0].lesson.seed)
         for _ in range(self.epochs):
             # Each model has its own end, and an order that owes nothing to the others in its block.
             order = random.permutation(len(y))
-            order = order[cost.any(axis=1)[order]]
+            order = order[cost[order].any(axis=1)]
             if not len(order):
                 break
             cost[:, descend(*parts, order, *state) < self.tolerance] = 0
-        return [(weights[:, lane], bias[lane] + one.centre) for lane, one in enumerate(problems)]
+        used = len(problems)
+        return weights[:, :used], bias[:used] + [problem.centre for problem in problems]
 
-    def _scales(
-        self, matrix: csr_array, y: Array, weights: Array, entries: Array, squares: Array
-    ) -> Array:
-        """The square of each feature's scale, such that the mean row keeps its length."""
-        scales = lanes.zeros(matrix.shape[1])
-        if self.ratios:
-            scales += self._log_shares(matrix, weights * (y > 0))
-            scales -= self._log_shares(matrix, weights * (y < 0))
-            np.square(scales, out=scales)
-        else:
-            scales += 1
-        idf = 1 + np.log(np.float32(1 + matrix.shape[0]) / (1 + entries))
-        scales *= idf[:, None] ** np.float32(2 * self.rarity)
-        scales *= squares.sum() / np.maximum(squares @ scales, 1e-12)
-        return scales
+    def _squared_ratios(self, matrix: csr_array, y: Array, weights: Array) -> Array:
+        ratios = self._log_shares(matrix, weights * (y > 0))
+        ratios -= self._log_shares(matrix, weights * (y < 0))
+        return np.square(ratios, out=ratios)
 
     def _log_shares(self, matrix: csr_array, weights: Array) -> Array:
         counts = lanes.zeros(matrix.shape[1])
@@ -131,3 +140,9 @@ class SparseLearner(Learner):
         counts += self.smoothing
         counts /= np.ones(len(counts), np.float32) @ counts
         return np.log(counts, out=counts)
+
+
+def _keeping_length(scales: Array, squares: Array) -> Array:
+    """Multiply features' squared scales by what leaves the mean row as long as it was."""
+    scales *= squares.sum() / np.maximum(squares @ scales, 1e-12)
+    return scales

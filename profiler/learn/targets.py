@@ -97,7 +97,7 @@ class Prediction:
             return np.asarray(self.probabilities[np.arange(len(self.decisions)), self.decisions])
         given = self.decisions.sum(axis=1)
         mean = (self.probabilities * self.decisions).sum(axis=1) / np.maximum(given, 1)
-        return np.where(given > 0, mean, (1 - self.probabilities).prod(axis=1))
+        return np.asarray(np.where(given > 0, mean, (1 - self.probabilities).prod(axis=1)))
 
     @staticmethod
     def joined(parts: Sequence["Prediction"]) -> "Prediction":

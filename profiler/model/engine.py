@@ -73,7 +73,8 @@ def fit(
     labelled, jobs = np.flatnonzero(has_label), thread_count(jobs)
 
     teacher = Teacher(heads_of(targets), codes, seed, jobs, np.flatnonzero(~has_label))
-    features = Features(recipe, inputs, _label_frame(targets, codes), seed, jobs)
+    given = {"random_state": seed, "n_jobs": jobs, "n_outputs": teacher.heads.width}
+    features = Features(recipe, inputs, _label_frame(targets, codes), given)
     candidates = _candidates(recipe, with_unlabelled=not has_label.all())
     used = [view for one in candidates for view in one.views]
     trainer = TopTrainer(targets, _stack(recipe, len(candidates)), recipe.goal, seed)

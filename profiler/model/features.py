@@ -1,6 +1,6 @@
 """Fitting a recipe's views when they are first needed, and letting go of them after."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Executor, Future
 from typing import Any
 
@@ -19,11 +19,10 @@ class Features:
     """The views of all rows. One that reads no label is fitted once, and shared by all folds."""
 
     def __init__(
-        self, recipe: Recipe, inputs: pd.DataFrame, labels: pd.DataFrame, seed: int, jobs: int
+        self, recipe: Recipe, inputs: pd.DataFrame, labels: pd.DataFrame, given: Mapping[str, int]
     ) -> None:
         self._inputs, self._labels = inputs, labels
         self._sources: dict[str, str | None] = {n: v.get("source") for n, v in recipe.views.items()}
-        given = {"random_state": seed, "n_jobs": jobs}
         self._views: dict[str, View] = {
             name: parts.build(parts.find(parts.VIEWS, view["kind"]), name, view, given)
             for name, view in recipe.views.items()

@@ -1,5 +1,6 @@
 """The model file: one zip of JSON and plain arrays. Opening it runs no code from it."""
 
+import hashlib
 import json
 import zipfile
 from collections.abc import Callable, Iterator
@@ -18,7 +19,7 @@ from profiler.model.model import Model
 from profiler.model.recipe import Recipe
 
 FORMAT, VERSION = "profiler-model", 1
-MANIFEST = "model.json"
+MANIFEST, SEAL = "model.json", "seal"
 # Imported only when a model has a form of that prefix.
 FORM_MODULES = {
     "learn": "profiler.learn.forms",
@@ -49,6 +50,7 @@ def write_model(model: Model, path: str | PathLike[str]) -> None:
         # Weights barely compress, and unpacking them would be most of a short run's time.
         for name, array in arrays.items():
             archive.writestr(zipfile.ZipInfo(f"arrays/{name}"), array.tobytes())
+        archive.writestr(zipfile.ZipInfo(SEAL), _seal(archive))
 
 
 def read_model(path: str | PathLike[str], prepare: Callable[[str, str | None], None]) -> Model:
@@ -88,7 +90,15 @@ def _manifest(archive: zipfile.ZipFile) -> dict[str, Any]:
             f"its format is version {manifest['version']} and this release reads up to {VERSION}; "
             "upgrade to a newer release"
         )
+    if _read(archive, SEAL) != _seal(archive):
+        raise ValueError("it was changed after it was saved")
     return manifest
+
+
+def _seal(archive: zipfile.ZipFile) -> bytes:
+    """A digest of the entries' checksums. Those catch damage; this catches a repacked edit."""
+    entries = sorted((one.filename, one.CRC) for one in archive.infolist() if one.filename != SEAL)
+    return hashlib.sha256(json.dumps(entries).encode()).hexdigest().encode()
 
 
 def _read(archive: zipfile.ZipFile, name: str) -> bytes:

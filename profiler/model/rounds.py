@@ -18,7 +18,7 @@ Scored = list[tuple[int, Array]]
 
 # A fold this large can teach a stack by itself, a part at a time. With smaller ones, the members
 # are also trained without each pair of folds.
-SELF_SUFFICIENT_FOLD = 500
+SELF_SUFFICIENT_FOLD = 200
 PARTS = 3
 
 

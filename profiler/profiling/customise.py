@@ -7,7 +7,7 @@ from typing import Any
 
 from profiler import limits
 from profiler.errors import ProfilerError
-from profiler.model.recipe import Recipe
+from profiler.model.recipe import Part, Recipe
 from profiler.text.tokenizer import Words, tag_list, word_list
 
 SIDE_VIEW = "side"
@@ -55,7 +55,7 @@ def _with_side_columns(recipe: Recipe, columns: list[str]) -> Recipe:
     view = {"kind": "columns", **recipe.views.get(SIDE_VIEW, {}), "columns": columns}
     view["min_rows"] = max(view.get("min_rows", 0), limits.READABLE_TERM_USERS)
     forest = {"trees": 50, "max_depth": 12, "min_samples_leaf": 10, "max_rows": 20_000}
-    members = {
+    members: dict[str, Part] = {
         "side-linear": {"kind": "linear", "views": [SIDE_VIEW]},
         "side-forest": {"kind": "forest", "views": [SIDE_VIEW], **forest},
     }

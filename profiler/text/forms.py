@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 from profiler.errors import ProfilerError
 from profiler.form import Array, Encoder
 from profiler.learn.forms import Linear
+from profiler.learn.matrices import row_blocks
 from profiler.text import hashing
 from profiler.text.habits import habits
 from profiler.text.segmenter import Segmenter, texts_of
@@ -51,11 +52,12 @@ class NGramTable(Encoder, kind="text.ngrams"):
         self.require(np.diff(np.sort(self.keys)).all(), "keys repeat")
         return hashing.lookup_table(self.keys.copy()), self.weights.astype(np.float32)
 
-    def transform(self, rows: Any) -> csr_array:
+    def transform(self, rows: Any, shared: int | None = None) -> csr_array:
+        """``shared`` is for the training rows: how many of the n-grams two or more of them have."""
         table, weights = self._lookup
         users = tokens_of(rows).joined
         parts = hashing.count_known(*hash_ngrams(users, self.unit, self.size), table)
-        hashing.weigh(*parts, weights)
+        hashing.weigh(*parts, weights, len(weights) if shared is None else shared)
         return csr_array(parts, shape=(len(users), len(self.keys)))
 
 
@@ -116,7 +118,11 @@ class Projection(Encoder, kind="text.projection"):
     directions: Linear
 
     def transform(self, rows: Any) -> Array:
-        projected = self.directions.scores(rows[:, : len(self.directions.weights)])
+        columns = len(self.directions.weights)
+        # In blocks, as taking columns copies them.
+        projected = np.vstack(
+            [self.directions.scores(one[:, :columns]) for one in row_blocks(rows)]
+        )
         length = np.linalg.norm(projected, axis=1, keepdims=True)
         return np.asarray(projected / np.maximum(length, 1e-12), np.float32)
 

@@ -68,7 +68,8 @@ def hash_characters(codes: Array, ends: Array, widest: int) -> tuple[Array, Arra
                 continue
             for first in range(length if length > 2 else 0):
                 state, columns = _SEED, 0
-                for character in text[first:length]:
+                for at in range(first, length):
+                    character = text[at]
                     columns += 2 if character >= _WIDE else 1
                     if columns > widest:
                         break
@@ -124,13 +125,23 @@ def count_known(hashes: Array, stops: Array, table: Array) -> tuple[Array, Array
 
 
 @compiled
-def weigh(counts: Array, indices: Array, indptr: Array, weights: Array) -> None:
-    """Turn counts into ``(1 + log(count)) * weight`` in place, and scale each row to length 1."""
+def weigh(counts: Array, indices: Array, indptr: Array, weights: Array, shared: int) -> None:
+    """Turn counts into ``(1 + log(count)) * weight`` in place, and scale each row to length 1.
+
+    Columns from ``shared`` on are the row's alone: they get half the weight, and do not count in
+    the length unless they make up most of it.
+    """
     for row in range(len(indptr) - 1):
-        squares = 0.0
+        squares, own_squares = 0.0, 0.0
         for entry in range(indptr[row], indptr[row + 1]):
             damped = 1 + np.log(counts[entry]) if counts[entry] > 1 else 1.0
-            counts[entry] = damped * weights[indices[entry]]
-            squares += counts[entry] ** 2
-        if squares > 0:
-            counts[indptr[row] : indptr[row + 1]] *= np.float32(1 / np.sqrt(squares))
+            value = damped * weights[indices[entry]]
+            if indices[entry] < shared:
+                squares += value**2
+            else:
+                value /= 2
+                own_squares += value**2
+            counts[entry] = value
+        length = np.sqrt(max(squares, squares / 4 + own_squares))
+        if length > 0:
+            counts[indptr[row] : indptr[row + 1]] *= np.float32(1 / length)

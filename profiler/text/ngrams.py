@@ -1,5 +1,7 @@
 """The n-gram view."""
 
+from functools import partial
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -13,27 +15,39 @@ from profiler.text.tokens import Tokens, batches
 from profiler.threads import in_order
 from profiler.view import View
 
-# N-grams are chosen from this much text. One that it lacks twice is too rare to pay its way.
+# N-grams are chosen from this much text. One that it lacks is too rare to pay its way.
 SAMPLE_CHARACTERS = 30_000_000
+# A model's size is features x outputs, so past this many outputs there are fewer features.
+USUAL_OUTPUTS = 16
+# Fewer users than this are quick whatever they wrote, and may share this many users' entries.
+FEW_USERS = 5_000
 
 
 class NGrams(View):
     """TF-IDF of hashed n-grams, which never cross from one text to the next.
 
     ``size`` is the longest n-gram: in words, or for ``unit="char"`` in screen columns, so that 6
-    is three Han characters or six letters. It is lowered until the matrix would have at most
-    ``max_entries`` entries. Kept are the ``max_features`` commonest n-grams that ``min_users``
-    wrote, commonest first. ``idf`` is the power of the inverse document frequency.
+    is three Han characters or six letters. Kept are the ``max_features`` commonest n-grams that
+    ``min_users`` wrote, commonest first. ``idf`` is the power of the inverse document frequency.
+
+    ``size`` is lowered until the matrix would have at most ``max_entries`` entries, and at most
+    ``entries_a_user`` a row on average. If it still has three times ``max_entries``, the
+    commonest n-grams, which say least, are left out.
+
+    `fit_transform` measures a row's length without the n-grams that no other row has. A new user's
+    such n-grams are unknown and so left out too, and held-out rows then score as new users will.
     """
 
     def __init__(
         self,
         unit: str = "word",
         size: int = 2,
-        min_users: int = 2,
+        min_users: int = 1,
         max_features: int = 500_000,
         max_entries: int | None = None,
+        entries_a_user: int | None = None,
         idf: float = 1.0,
+        n_outputs: int = 1,
         n_jobs: int | None = None,
     ) -> None:
         self.unit = unit
@@ -41,7 +55,9 @@ class NGrams(View):
         self.min_users = min_users
         self.max_features = max_features
         self.max_entries = max_entries
+        self.entries_a_user = entries_a_user
         self.idf = idf
+        self.n_outputs = n_outputs
         self.n_jobs = n_jobs
 
     def learn(self, X: Any, y: Any) -> NGramTable:
@@ -50,20 +66,29 @@ class NGrams(View):
         tokens = tokens_of(X)
         size, sample = self._affordable_size(tokens), tokens.sample(SAMPLE_CHARACTERS)
         hashes = in_order(
-            lambda some: self._once_a_user(some, size), batches(sample.joined), self.n_jobs
+            partial(self._once_a_user, size=size), batches(sample.joined), self.n_jobs
         )
-        keys, users = _repeated(np.concatenate([*hashes]), self.min_users)
-        kept = np.argsort(-users, kind="stable")[: self.max_features]
-        weights = (1 + np.log((1 + len(sample)) / (1 + users[kept]))) ** self.idf
+        keys, users = _tally(np.concatenate([*hashes]))
+        scale = len(tokens) / max(len(sample), 1)
+        kept = self._choose(users, scale)
+        self.shared_ = int((users[kept] * scale >= 2).sum())
+        weights = (1 + np.log((1 + len(sample)) / (1 + users[kept].clip(2)))) ** self.idf
         return NGramTable(self.unit, size, keys[kept], weights.astype(np.float16))
 
     def transform(self, X: Any) -> csr_array:
         check_is_fitted(self)
+        return self._matrix(tokens_of(X), None)
+
+    def fit_transform(self, X: Any, y: Any = None) -> csr_array:
         tokens = tokens_of(X)
+        return self.fit(tokens)._matrix(tokens, self.shared_)
+
+    def _matrix(self, tokens: Tokens, shared: int | None) -> csr_array:
+        assert isinstance(self.form_, NGramTable)
         # The buffers grow in place, where joining the batches would need the memory twice.
         data, indices, lengths = bytearray(), bytearray(), [np.zeros(1, np.int64)]
         parts = (Tokens(some, tokens.tag) for some in batches(tokens.joined))
-        for part in in_order(self.form_.transform, parts, self.n_jobs):
+        for part in in_order(partial(self.form_.transform, shared=shared), parts, self.n_jobs):
             data += part.data.data
             indices += part.indices.data
             lengths.append(np.diff(part.indptr))
@@ -71,19 +96,24 @@ class NGrams(View):
         if indptr[-1] < 2**31:
             indptr = indptr.astype(np.int32)
         arrays = np.frombuffer(data, np.float32), np.frombuffer(indices, np.int32), indptr
-        return csr_array(arrays, shape=(len(tokens), part.shape[1]))
+        return csr_array(arrays, shape=(len(tokens), len(self.form_.keys)))
 
-    def fit_transform(self, X: Any, y: Any = None) -> csr_array:
-        tokens = tokens_of(X)
-        return self.fit(tokens).transform(tokens)
+    def _choose(self, users: Array, scale: float) -> Array:
+        """Positions of the n-grams to keep, from how many sampled users wrote each."""
+        most = int(self.max_features * np.clip(USUAL_OUTPUTS / self.n_outputs, 0.2, 1))
+        kept = np.argsort(-users, kind="stable")[: min(most, (users >= self.min_users).sum())]
+        if self.max_entries is None:
+            return kept
+        from_rarest = users[kept][::-1].cumsum()[::-1] * scale
+        return kept.compress(from_rarest <= 3 * self.max_entries)
 
     def _affordable_size(self, tokens: Tokens) -> int:
+        by_users = (self.entries_a_user or inf) * max(len(tokens), FEW_USERS)
+        budget = min(self.max_entries or inf, by_users)
         smallest, sample = 1 if self.unit == "word" else 2, tokens.sample(200_000)
         for size in range(self.size, smallest, -1):
-            entries = (
-                len(self._once_a_user(sample.joined, size)) * len(tokens) / max(len(sample), 1)
-            )
-            if self.max_entries is None or entries <= self.max_entries:
+            entries = len(self._once_a_user(sample.joined, size))
+            if entries * len(tokens) / max(len(sample), 1) <= budget:
                 return size
         return min(smallest, self.size)
 
@@ -94,9 +124,8 @@ class NGrams(View):
         return np.append(pairs[:1], pairs[1:][pairs[1:] != pairs[:-1]]).astype(np.uint32)
 
 
-def _repeated(values: Array, times: int) -> tuple[Array, Array]:
-    """The values that occur at least ``times`` times, and how often. Sorts ``values``."""
+def _tally(values: Array) -> tuple[Array, Array]:
+    """Like ``np.unique`` with counts, but sorting in place."""
     values.sort()
     starts = np.flatnonzero(np.append(len(values) > 0, values[1:] != values[:-1]))
-    counts = np.diff(starts, append=len(values))
-    return values[starts[counts >= times]], counts[counts >= times]
+    return values[starts], np.diff(starts, append=len(values))

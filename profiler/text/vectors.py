@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
+from math import isqrt
 from os import PathLike
 from typing import Any, ClassVar
 
@@ -25,8 +26,9 @@ class WordVectors(View):
 
     A word gets a vector if ``min_users`` wrote it (five at the least, as the model file holds it
     readable), it has ``min_length`` characters, and its tag starts with an item of ``pos``, if any.
-    They are learned from a sample of the users with about ``max_characters`` in their tokens, or
-    read from ``pretrained``, a file in word2vec's text or binary format.
+    With more than ``ample_characters`` of tokens, the sample that they are learned from grows
+    only as the square root of the text. ``pretrained`` reads them from a file in word2vec's text
+    or binary format instead.
     """
 
     # gensim gives the same vectors twice only with one worker.
@@ -38,10 +40,11 @@ class WordVectors(View):
         window: int = 5,
         epochs: int = 5,
         skip_gram: bool = False,
+        negative: int = 5,
         min_users: int = 5,
         pos: Iterable[str] = (),
         min_length: int = 1,
-        max_characters: int | None = None,
+        ample_characters: int | None = None,
         standardise: bool = True,
         pretrained: str | PathLike[str] | None = None,
         random_state: int = 0,
@@ -50,18 +53,19 @@ class WordVectors(View):
         self.window = window
         self.epochs = epochs
         self.skip_gram = skip_gram
+        self.negative = negative
         self.min_users = min_users
         self.pos = pos
         self.min_length = min_length
-        self.max_characters = max_characters
+        self.ample_characters = ample_characters
         self.standardise = standardise
         self.pretrained = pretrained
         self.random_state = random_state
 
     def learn(self, X: Any, y: Any) -> VectorTable:
         tokens = tokens_of(X)
-        if self.max_characters is not None:
-            tokens = tokens.sample(self.max_characters)
+        if self.ample_characters is not None:
+            tokens = tokens.sample(isqrt(self.ample_characters * sum(map(len, tokens.joined))))
         words, vectors = read_vectors(self.pretrained) if self.pretrained else self._train(tokens)
         width = vectors.shape[1]
         table = VectorTable(words, vectors.astype(np.float16), np.zeros(width), np.ones(width))
@@ -103,6 +107,7 @@ class WordVectors(View):
             window=self.window,
             epochs=self.epochs,
             sg=self.skip_gram,
+            negative=self.negative,
             min_count=1,
             workers=1,
             seed=self.random_state,

@@ -99,3 +99,15 @@ def test_a_row_past_the_limit(save, monkeypatch, small_blocks, start):
     monkeypatch.setattr(limits, "ROW_CHARACTERS", 1000)
     with pytest.raises(ProfilerError, match="limit of 1,000"):
         read_users(save(start + "x" * 100_000))
+
+
+def test_a_cut_character_early_in_utf8_costs_only_itself(tmp_path, caplog):
+    rows = [f"{n},第{n}个查询词".encode() for n in range(30)]
+    rows[1] = rows[1][:-1]
+    (tmp_path / "cut.txt").write_bytes(b"\n".join(rows))
+    assert read_lines(tmp_path / "cut.txt")[:3] == [
+        "0,第0个查询词",
+        "1,第1个查询\ufffd",
+        "2,第2个查询词",
+    ]
+    assert "1 invalid" in caplog.text

@@ -26,7 +26,7 @@ def character_grams(user):
 @pytest.mark.parametrize(("unit", "size"), [("word", 2), ("char", 5)])
 def test_ngrams_equal_scikit_learns_tfidf(searchers, unit, size):
     users = [[*user, "nba 2k game"] for user in searchers(60)[0]] + [[], ["lol"]]
-    ours = NGrams(unit, size).fit_transform(users)
+    ours = NGrams(unit, size, min_users=2).fit_transform(users)
     analyzer, documents = (
         (word_grams, Tokenizer().fit_transform(users))
         if unit == "word"
@@ -106,3 +106,11 @@ def test_the_tokeniser_can_be_searched_over(searchers):
     pipeline = make_pipeline(Tokenizer(), NGrams(), LogisticRegression())
     search = GridSearchCV(pipeline, {"tokenizer__min_length": [4, 1]}, cv=2, error_score="raise")
     assert search.fit(users, labels["gender"].tolist()).best_params_ == {"tokenizer__min_length": 1}
+
+
+def test_a_training_row_looks_as_it_would_to_a_view_that_never_saw_it():
+    users = ["aa bb cc", "aa bb", "bb cc", "aa cc own"]
+    view = NGrams(size=1)
+    *shared, own = view.fit_transform(users).toarray()[-1]
+    np.testing.assert_allclose(shared, view.transform(["aa cc never"]).toarray()[0, :-1], rtol=1e-6)
+    assert own > 0
