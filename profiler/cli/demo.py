@@ -15,6 +15,7 @@ from profiler.io import read_table, read_users
 from profiler.tasks import get_task
 
 CORPUS_FILES = ["demo.TRAIN", "held_out.TRAIN", "demo.TEST"]
+ENCODING = "gb18030"
 USERS_SHOWN, QUERIES_SHOWN = 5, 6
 
 
@@ -53,15 +54,15 @@ def _demonstrate(folder: Path) -> None:
     terminal.show("These users are synthetic: their scores say nothing about real ones.\n")
 
     terminal.show(f"$ profiler train {train.name} -o {model.name}")
-    terminal.show_table(task.train(train, model).summary["members"], "Members")
+    terminal.show_table(task.train(train, model, encoding=ENCODING).summary["members"], "Members")
 
     terminal.show(f"$ profiler evaluate {model.name} {held_out.name}")
-    scores = task.evaluate(model, held_out)["scores"]
+    scores = task.evaluate(model, held_out, encoding=ENCODING)["scores"]
     terminal.show_table(headlines(scores), "Scores on fresh synthetic users")
 
     terminal.show(f"$ profiler predict {model.name} {new.name} -o {tags.name} --names")
-    task.predict_file(model, new, tags, names=True)
+    task.predict_file(model, new, tags, names=True, encoding=ENCODING)
     tagged = read_table(tags).frame.head(USERS_SHOWN).to_dict("records")
-    for row, queries in zip(tagged, read_users(new).texts, strict=False):
+    for row, queries in zip(tagged, read_users(new, encoding=ENCODING).texts, strict=False):
         said = [f"{name} {row[name]} ({float(row[f'{name}_confidence']):.0%})" for name in scores]
         terminal.show(f"{' | '.join(queries[:QUERIES_SHOWN])} ...\n  -> {', '.join(said)}")
