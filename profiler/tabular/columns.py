@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from profiler.errors import require_choice
 from profiler.form import Array
 from profiler.tabular.cells import READERS, select, type_of
-from profiler.tabular.forms import Chain, DateParts, Matrix, Typed
+from profiler.tabular.forms import LARGEST, Chain, DateParts, Matrix, Typed
 from profiler.view import View
 
 
@@ -77,6 +77,7 @@ class Columns(View):
 
     def _matrix(self, rows: pd.DataFrame) -> Matrix:
         numbers = rows.select_dtypes("number").dropna(axis=1, how="all").astype(np.float64)
+        numbers = numbers.clip(-LARGEST, LARGEST)
         medians = numbers.median()
         centres, spreads = np.zeros(len(medians)), np.ones(len(medians))
         chosen = select(rows, None if self.scale is True else self.scale or ())

@@ -12,6 +12,8 @@ from profiler.form import Array, Encoder
 from profiler.learn.forms import Trees
 from profiler.tabular.cells import READERS, as_categories, as_dates, as_numbers, select
 
+#: Numbers are cut to this size, which single precision holds with room to spare.
+LARGEST = 1e30
 DATE_PARTS: dict[str, Callable[[pd.Series], pd.Series]] = {
     "days": lambda dates: (dates - pd.Timestamp(0)) / pd.Timedelta(days=1),
     "year": lambda dates: dates.dt.year,
@@ -76,7 +78,7 @@ class Matrix(Encoder, kind="tabular.matrix"):
         matrix = np.zeros((len(rows), len(self.names)), np.float32)
         numbers = rows[self.numbers].to_numpy(np.float64)
         filled = np.where(np.isnan(numbers), self.fills, numbers)
-        scaled = np.clip((filled - self.centres) / self.spreads, -1e30, 1e30)
+        scaled = np.clip((filled - self.centres) / self.spreads, -LARGEST, LARGEST)
         start = len(self.numbers) + len(self.flagged)
         matrix[:, :start] = np.hstack([scaled, rows[self.flagged].isna()])
         for name, known in self.categories.items():

@@ -117,8 +117,8 @@ def on_a_quarter(
     errors["CatBoost"], seconds["CatBoost"] = peer
     mse = {method: float(np.mean((one / DOLLARS) ** 2)) for method, one in errors.items()}
     for method in mse:
-        cells = {"method": method, "MSE": mse[method], "train, s": seconds[method]}
-        bench.report.row(f"{name}, a quarter held out", cells)
+        cells = {"MSE": mse[method], "train, s": seconds[method]}
+        bench.report.row(f"{name}, a quarter held out", {"method": method, **cells})
     return mse, seconds
 
 

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from profiler import Fit, Recipe
     from profiler.evaluate import Section
 
+TOTALS = ("total", "totals", "grand total", "sum", "合计", "总计", "合計", "總計")
+
 
 def _column_option(name: str, help: str, repeatable: bool = True) -> Option:
     return Option(
@@ -78,6 +80,7 @@ class AnyTable(Task):
 
 
 def _labels(table: Table, roles: Roles) -> pd.DataFrame:
+    _refuse_totals(table)
     present = [name for name in roles.targets if name in table]
     table.require(present or roles.targets)
     return pd.DataFrame(
@@ -88,3 +91,10 @@ def _labels(table: Table, roles: Roles) -> pd.DataFrame:
             for name in present
         }
     )
+
+
+def _refuse_totals(table: Table) -> None:
+    """A spreadsheet's last row of sums would be learned as one enormous example."""
+    first = table.frame.iloc[:, 0]
+    if first.iloc[-1].lower().rstrip(":：") in TOTALS and (first == first.iloc[-1]).sum() == 1:
+        table.fail(len(table) - 1, first.name, "starts a row of totals; remove that row")

@@ -82,6 +82,12 @@ def test_a_word_among_numbers_is_named(orders, saved, column):
         table.train(saved(spoiled), target="price")
 
 
+def test_a_row_of_totals_is_refused(orders, saved):
+    totals = pd.DataFrame({"order_id": ["Total"], "price": [orders["price"].sum()]})
+    with pytest.raises(ProfilerError, match=r"row 242, .* row of totals"):
+        table.train(saved(pd.concat([orders, totals])), target="price")
+
+
 def test_missing_columns_are_named(orders, saved):
     with pytest.raises(ProfilerError, match="has no column 'cost'"):
         table.train(saved(orders), target="cost")
