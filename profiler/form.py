@@ -39,6 +39,11 @@ class Form:
             cls.kind = kind
             Form._classes[kind] = cls
 
+    @staticmethod
+    def is_defined(kind: str) -> bool:
+        """Whether the class of a kind has been imported."""
+        return kind in Form._classes
+
     def require(self, holds: object, what: str) -> None:
         """Refuse a form whose parts do not fit together."""
         if not holds:
@@ -104,7 +109,7 @@ def _rebuild(value: Any, arrays: Mapping[str, Array]) -> Any:
         return arrays[value["array"]]
     if "items" in value:
         return {key: _rebuild(item, arrays) for key, item in value["items"].items()}
-    if value["form"] not in Form._classes:
+    if not Form.is_defined(value["form"]):
         raise UnknownFormError(f"unknown form {value['form']!r}")
     parts = {name: _rebuild(part, arrays) for name, part in value["fields"].items()}
     form = Form._classes[value["form"]]

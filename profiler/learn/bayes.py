@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from profiler.errors import ProfilerError
 from profiler.form import Array, Scorer
-from profiler.learn.forms import Constant, Linear
+from profiler.learn.forms import Linear
 from profiler.learn.heads import probabilities
 from profiler.learn.learner import Learner, Lesson
 from profiler.learn.matrices import take
@@ -37,7 +37,9 @@ class BayesLearner(Learner):
 
         def learn(lesson: Lesson) -> Scorer:
             if not lesson.classes:
-                return Constant(np.array([lesson.y.mean()]))
+                return Linear(
+                    np.zeros((matrix.shape[1], 1), np.float32), np.array([lesson.y.mean()])
+                )
             membership = np.zeros((matrix.shape[0], lesson.classes), np.float32)
             membership[lesson.rows, lesson.y] = lesson.weights
             return self._from_totals(matrix.T @ membership, smoothing, matrix, lesson)

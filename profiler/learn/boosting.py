@@ -6,7 +6,7 @@ import numpy as np
 
 from profiler.errors import ProfilerError, require_choice
 from profiler.form import Array, Scorer
-from profiler.learn.forms.boosted import Boosted
+from profiler.learn.forms import Trees
 from profiler.learn.learner import Learner, Lesson, validation_split
 from profiler.learn.matrices import dense
 
@@ -119,7 +119,7 @@ class BoostingLearner(Learner):
         }
 
 
-def export_booster(booster: lightgbm.Booster) -> Boosted:
+def export_booster(booster: lightgbm.Booster) -> Trees:
     """The form of a LightGBM model whose features are all numbers."""
     blocks = booster.model_to_string().partition("\nend of trees")[0].split("\nTree=")[1:]
     trees = [dict(line.split("=") for line in one.splitlines()[1:] if line) for one in blocks]
@@ -135,14 +135,13 @@ def export_booster(booster: lightgbm.Booster) -> Boosted:
     children += np.where(children < 0, -first_leaf[tree], first_split[tree])
     roots = np.where(splits > 0, first_split, ~first_leaf)
     threshold, decision = joined("threshold", float), joined("decision_type", int)
-    gains = booster.feature_importance("gain")
-    return Boosted(
+    return Trees(
         roots=roots.reshape(-1, booster.num_model_per_iteration()).astype(np.int32),
         feature=joined("split_feature", np.int32),
         threshold=threshold,
         # Where training had no missing value, LightGBM reads one as zero.
         missing_right=np.where(decision & HAS_MISSING, decision & DEFAULT_LEFT == 0, threshold < 0),
         children=children.astype(np.int32),
-        leaves=joined("leaf_value", float),
-        importances=gains / (gains.sum() or 1),
+        leaves=joined("leaf_value", float)[:, None],
+        features=booster.num_feature(),
     )

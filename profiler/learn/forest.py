@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
-from profiler.form import Scorer
+from profiler.form import Array, Scorer
 from profiler.learn.forms import Trees
 from profiler.learn.learner import Learner, Lesson, sample
 from profiler.learn.matrices import dense
@@ -49,15 +49,23 @@ class ForestLearner(Learner):
 def export_forest(forest: Any) -> Trees:
     """The form of a fitted scikit-learn forest with one output."""
     trees = [estimator.tree_ for estimator in forest.estimators_]
-    sizes = [tree.node_count for tree in trees]
-    roots = np.cumsum([0, *sizes[:-1]])
-    children = np.vstack([np.c_[tree.children_left, tree.children_right] for tree in trees])
-    own = np.arange(len(children))[:, None]
-    children = np.where(children < 0, own, children + np.repeat(roots, sizes)[:, None])
+
+    def joined(name: str) -> Array:
+        return np.concatenate([getattr(tree, name) for tree in trees])
+
+    sizes = np.array([tree.node_count for tree in trees])
+    firsts, is_split = sizes.cumsum() - sizes, joined("children_left") >= 0
+    # scikit-learn numbers splits and leaves together; the form numbers them apart.
+    number = np.where(is_split, is_split.cumsum() - 1, -(~is_split).cumsum()).astype(np.int32)
+    children = (
+        np.c_[joined("children_left"), joined("children_right")] + firsts.repeat(sizes)[:, None]
+    )
     return Trees(
-        roots=roots.astype(np.int32),
-        feature=np.concatenate([tree.feature for tree in trees]).clip(0).astype(np.int32),
-        threshold=np.concatenate([tree.threshold for tree in trees]),
-        children=children.astype(np.int32),
-        values=np.vstack([tree.value[:, 0] for tree in trees]),
+        roots=number[firsts, None],
+        feature=joined("feature")[is_split].astype(np.int32),
+        threshold=joined("threshold")[is_split],
+        missing_right=joined("missing_go_to_left")[is_split] == 0,
+        children=number[children[is_split]],
+        leaves=joined("value")[~is_split, 0] / len(trees),
+        features=forest.n_features_in_,
     )

@@ -112,11 +112,7 @@ class SparseLearner(Learner):
         )
         cost *= self.C
         weights, bias = lanes.zeros(matrix.shape[1]), np.zeros(lanes.LANES)
-        parts: tuple[Array, Array, Array] = (
-            matrix.indptr.astype(np.int64),
-            matrix.indices,
-            matrix.data,
-        )
+        indptr = matrix.indptr.astype(np.int64)
         state = y, cost, hinge, scales, ratios, dual, weights, bias, BIAS_SCALE
         random = np.random.default_rng(problems[0].lesson.seed)
         for _ in range(self.epochs):
@@ -125,7 +121,8 @@ class SparseLearner(Learner):
             order = order[cost[order].any(axis=1)]
             if not len(order):
                 break
-            cost[:, descend(*parts, order, *state) < self.tolerance] = 0
+            remaining = descend(indptr, matrix.indices, matrix.data, order, *state)
+            cost[:, remaining < self.tolerance] = 0
         used = len(problems)
         return weights[:, :used], bias[:used] + [problem.centre for problem in problems]
 

@@ -87,6 +87,7 @@ def fit(
     # Threaded BLAS would make the result depend on the cores; a capped solver stops early by design.
     with threadpool_limits(1), warnings.catch_warnings(), ThreadPoolExecutor(1) as background:
         warnings.simplefilter("ignore", ConvergenceWarning)
+        warnings.filterwarnings("ignore", "The number of unique classes")  # a guess; we know
         if jobs > 1:
             features.start_serial_views(used, background)
         trained = train_members(

@@ -13,7 +13,7 @@ import numpy as np
 
 from profiler import limits
 from profiler.errors import ProfilerError
-from profiler.form import Array, UnknownFormError
+from profiler.form import Array, Form, UnknownFormError
 from profiler.model import parts
 from profiler.model.model import Model
 from profiler.model.recipe import Recipe
@@ -114,9 +114,11 @@ def _array(archive: zipfile.ZipFile, name: str, dtype: str, shape: list[int]) ->
 
 
 def _import_forms(manifest: dict[str, Any]) -> None:
-    for prefix in {kind.partition(".")[0] for kind in _kinds(manifest["model"])} & {*FORM_MODULES}:
+    kinds = set(_kinds(manifest["model"]))
+    for prefix in {kind.partition(".")[0] for kind in kinds} & {*FORM_MODULES}:
         import_module(FORM_MODULES[prefix])
-    for group, kind, distribution in manifest["parts"]:
+    # A plugin's view or learner imports training libraries, so it is loaded only for its forms.
+    for group, kind, distribution in () if all(map(Form.is_defined, kinds)) else manifest["parts"]:
         if distribution is not None:
             if kind not in entry_points(group=group).names:
                 raise ProfilerError(f"it uses {kind!r} from a plugin; install {distribution}")

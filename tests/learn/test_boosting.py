@@ -39,10 +39,9 @@ def test_threads_change_nothing():
     np.testing.assert_array_equal(one.scores(rows), two.scores(rows))
 
 
-def test_patience_stops_early_and_importances_name_the_signal():
+def test_patience_stops_early():
     form = BoostingLearner(trees=2000, patience=10).learn(*problem(0))
     assert 5 < len(form.roots) < 500
-    assert form.importances.argmax() == 0
 
 
 @pytest.mark.parametrize("field", ["children", "feature", "roots"])

@@ -75,7 +75,7 @@ def test_nystroem_svm():
 def test_forests():
     X, y, lesson = problem(3)
     forest = RandomForestClassifier(10, random_state=0).fit(X, y, lesson.weights)
-    close(export_forest(forest).mean(X + 0.01), forest.predict_proba(X + 0.01))
+    close(export_forest(forest).sums(X + 0.01), forest.predict_proba(X + 0.01))
     assert (scores(ForestLearner(10), X, lesson).argmax(axis=1) == forest.predict(X)).all()
     X, y, lesson = problem(0)
     close(

@@ -1,7 +1,6 @@
 """The shared forms that learners export to. They score without a training library."""
 
 from profiler.learn.forms.blend import Blend
-from profiler.learn.forms.boosted import Boosted
 from profiler.learn.forms.columns import Constant, SideBySide, SomeClasses, side_by_side
 from profiler.learn.forms.kernel import Kernel
 from profiler.learn.forms.layers import Layers
@@ -10,7 +9,6 @@ from profiler.learn.forms.trees import Trees
 
 __all__ = [
     "Blend",
-    "Boosted",
     "Constant",
     "Kernel",
     "Layers",

@@ -1,4 +1,4 @@
-"""A forest of decision trees."""
+"""Decision trees: a forest, or the rounds of boosting."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -8,57 +8,64 @@ import numpy as np
 from profiler.form import Array, Scorer
 from profiler.learn.matrices import dense, row_blocks
 
-# Added to a forest's vote shares, so that a class without a vote has a finite score.
+# Added to a forest's shares of votes, so that a class without a vote has a finite score.
 VOTE_FLOOR = 0.01
 
 
 @dataclass(frozen=True, eq=False)
 class Trees(Scorer, kind="learn.trees"):
-    """The mean of the leaves that a row reaches. All trees' nodes share the arrays.
+    """The sum of the leaves that a row reaches. All trees' splits share the arrays.
 
-    A row goes to ``children[node, 0]`` if its feature is at most the threshold, else to
-    ``children[node, 1]``. A leaf is its own child.
+    A row goes to ``children[split, 0]`` if its feature is at most the threshold, else to
+    ``children[split, 1]``. A child or root below zero is the leaf ``~child``.
     """
 
+    #: Rounds x score columns, where each column has trees of its own; otherwise trees x 1.
     roots: Array
     feature: Array
     threshold: Array
+    #: Whether a missing value goes to the second child.
+    missing_right: Array
     children: Array
-    #: Nodes x 1 for a number; nodes x classes, as shares, otherwise.
-    values: Array
+    #: Leaves x 1 for a score, or leaves x classes for votes.
+    leaves: Array
+    features: int
 
     def __post_init__(self) -> None:
-        nodes = np.arange(len(self.feature))
+        splits = len(self.feature)
         self.require(
-            self.feature.shape == self.threshold.shape == self.values.shape[:1]
-            and self.children.shape == (len(nodes), 2)
-            and self.values.ndim == 2,
-            "node arrays differ in length",
+            self.feature.shape == self.threshold.shape == self.missing_right.shape == (splits,)
+            and self.children.shape == (splits, 2)
+            and self.roots.ndim == self.leaves.ndim == 2,
+            "arrays do not match in shape",
         )
-        # Children that never point back make every walk end.
-        inside = (self.children >= nodes[:, None]) & (self.children < len(nodes))
-        self.require(inside.all() and np.isin(self.roots, nodes).all(), "a node is out of range")
-
-    def mean(self, features: Any) -> Array:
-        """The mean leaf value: a number, or each class's share of the votes."""
-        # scikit-learn grows trees on single precision, so its thresholds assume it.
-        rows = dense(features, np.float32)
-        self.require(self.feature.max() < rows.shape[1], "a feature is out of range")
-        return np.vstack([self.values[self._leaves(b)].mean(axis=1) for b in row_blocks(rows)])
+        self.require(
+            self.roots.dtype == self.feature.dtype == self.children.dtype == np.int32
+            and self.threshold.dtype == self.leaves.dtype == np.float64
+            and self.missing_right.dtype == np.bool_,
+            "an array has the wrong type",
+        )
+        nodes = np.r_[self.roots.ravel(), self.children.ravel()]
+        # Children that only point forward make every walk end.
+        forward = (self.children < 0) | (self.children > np.arange(splits)[:, None])
+        inside = (nodes >= -len(self.leaves)) & (nodes < splits)
+        self.require(forward.all() and inside.all(), "a node is out of range")
+        known = (self.feature >= 0) & (self.feature < self.features)
+        self.require(known.all(), "a feature is out of range")
 
     def scores(self, features: Any) -> Array:
-        mean = self.mean(features).astype(np.float64)
-        if mean.shape[1] == 1:
-            return mean
-        logs: Array = np.log(mean + VOTE_FLOOR)
-        return logs if logs.shape[1] > 2 else logs[:, 1:] - logs[:, :1]
+        sums = self.sums(features)
+        if self.leaves.shape[1] == 1:
+            return sums
+        logs: Array = np.log(sums + VOTE_FLOOR)
+        return logs if logs.shape[1] > 2 else np.diff(logs, axis=1)
 
-    def _leaves(self, rows: Array) -> Array:
-        starts = np.arange(len(rows))[:, None] * rows.shape[1]
-        at = np.tile(self.roots, (len(rows), 1))
-        while True:
-            right = rows.take(starts + self.feature.take(at)) > self.threshold.take(at)
-            after: Array = self.children.take(2 * at + right)
-            if np.array_equal(after, at):
-                return after
-            at = after
+    def sums(self, features: Any) -> Array:
+        """Scores, or each class's share of the votes."""
+        # Imported here so that models without trees do not load numba.
+        from profiler.learn.forms.walk import sum_leaves
+
+        self.require(features.shape[1] == self.features, "features do not match the trees")
+        trees = self.roots, self.feature, self.threshold, self.missing_right, self.children
+        blocks = map(np.ascontiguousarray, row_blocks(dense(features, np.float32)))
+        return np.vstack([sum_leaves(block, *trees, self.leaves) for block in blocks])

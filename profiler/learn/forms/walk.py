@@ -1,4 +1,4 @@
-"""The compiled walk through `Boosted` trees."""
+"""The compiled walk through `Trees`."""
 
 import numpy as np
 
@@ -16,7 +16,8 @@ def sum_leaves(
     children: Array,
     leaves: Array,
 ) -> Array:
-    sums = np.zeros((len(rows), roots.shape[1]))
+    values = leaves.shape[1]
+    sums = np.zeros((len(rows), roots.shape[1] * values))
     at = np.empty(len(rows), np.int32)
     walking = np.empty(len(rows), np.uint32)
     for tree in range(roots.size):
@@ -38,5 +39,6 @@ def sum_leaves(
                 still += child >= 0
             count = still
         for row in range(len(rows)):
-            sums[row, column] += leaves[~at[row]]
+            for value in range(values):
+                sums[row, column * values + value] += leaves[~at[row], value]
     return sums
