@@ -1,5 +1,7 @@
 """95% intervals, each a list of two numbers, or None where the data cannot give one."""
 
+from typing import Any
+
 import numpy as np
 
 from profiler.form import Array
@@ -9,9 +11,15 @@ Z = 1.959964
 
 def share_interval(hits: int, rows: int) -> list[float]:
     """Wilson's interval, which stays honest with few rows and near 0 or 1."""
-    centre = (hits + Z**2 / 2) / (rows + Z**2)
-    spread = Z * (hits * (rows - hits) / rows + Z**2 / 4) ** 0.5 / (rows + Z**2)
-    return [max(0.0, centre - spread), min(1.0, centre + spread)]
+    low, high = wilson_bounds(hits, rows, Z)
+    return [max(0.0, low), min(1.0, high)]
+
+
+def wilson_bounds(hits: Any, rows: Any, z: float) -> tuple[Any, Any]:
+    """The shares from which ``hits / rows``, numbers or arrays, is ``z`` standard errors away."""
+    centre = (hits + z**2 / 2) / (rows + z**2)
+    spread = z * (hits * (rows - hits) / rows + z**2 / 4) ** 0.5 / (rows + z**2)
+    return centre - spread, centre + spread
 
 
 def mean_interval(errors: Array) -> list[float] | None:

@@ -120,10 +120,13 @@ def worth_labelling(
 
 
 def _uncertainty(predictions: Mapping[str, Prediction]) -> Array:
-    """From 0 to 1: how near the two likeliest classes are, averaged over targets and tags."""
+    """From 0 to 1: how near the two likeliest classes are, averaged over targets and tags.
+
+    A model of numbers alone is as unsure of one user as of another.
+    """
     by_target = [
         np.mean([1 - np.ptp(np.sort(head)[:, -2:], axis=1) for head in heads], axis=0)
         for one in predictions.values()
         if one.probabilities is not None and (heads := by_head(one.target, one.probabilities))
     ]
-    return np.asarray(np.mean(by_target, axis=0) if by_target else 0.0)
+    return np.asarray(np.mean(by_target, axis=0) if by_target else 1.0)

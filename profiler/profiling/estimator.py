@@ -38,7 +38,7 @@ from profiler.tasks.task import labels_of
 from profiler.text.tokenizer import Words
 
 
-class Profiler(ClassifierMixin, BaseEstimator):
+class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Learns users' tags from their texts. The parameters are the options of ``profiler train``.
 
     A user is a str or a list of str. With ``features``, users are a frame that has those columns

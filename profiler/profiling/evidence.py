@@ -25,6 +25,8 @@ BUDGET = 2_000_000
 SLOWNESS = 40
 #: A user who wrote more is explained by the most telling passages that come to this much.
 LONGEST_USER, LONGEST_PASSAGE = 20_000, 500
+#: Where not all can be tried, texts and words against a tag get this many times fewer places.
+LESSER = 3
 
 #: A target, and the column of one of its classes or tags.
 Claim = tuple[str, int]
@@ -169,10 +171,8 @@ def _affordable(
         return clues
     alone = _alone(rescorer, [clue.content for clue in clues], claims)
     ranks, is_word = np.zeros(len(clues)), np.array([clue.kind == "word" for clue in clues])
-    # Words for a tag get the larger part; words against it and texts get a third as much each.
-    against = 3 * _ranks(-alone[is_word])
-    ranks[is_word] = np.minimum(_ranks(alone[is_word]), against)
-    ranks[~is_word] = 3 * _ranks(alone[~is_word])
+    ranks[is_word] = _telling(alone[is_word])
+    ranks[~is_word] = LESSER * _ranks(alone[~is_word])
     return [clues[n] for n in _within(ranks, costs, BUDGET)]
 
 
@@ -182,7 +182,7 @@ def _excerpt(rescorer: Rescorer, texts: list[str], claims: list[Claim]) -> list[
         for start in range(0, len(text), LONGEST_PASSAGE):
             if (content := text[start : start + LONGEST_PASSAGE]) not in distinct:
                 distinct[content] = Passage(number, start, content)
-    passages, ranks = list(distinct.values()), _ranks(_alone(rescorer, list(distinct), claims))
+    passages, ranks = list(distinct.values()), _telling(_alone(rescorer, list(distinct), claims))
     lengths = np.array([len(content) + 1 for content in distinct])
     return [passages[n] for n in _within(ranks, lengths, LONGEST_USER)]
 
@@ -192,6 +192,11 @@ def _alone(rescorer: Rescorer, texts: list[str], claims: list[Claim]) -> Array:
     predictions = rescorer.predict([[text] for text in texts])
     strengths = {name: strengths_of(prediction) for name, prediction in predictions.items()}
     return np.column_stack([strengths[name][:, column] for name, column in claims])
+
+
+def _telling(strengths: Array) -> Array:
+    """Ranks that take in what is most against a claim, as well as what is most for it."""
+    return np.asarray(np.minimum(_ranks(strengths), LESSER * _ranks(-strengths)))
 
 
 def _ranks(strengths: Array) -> Array:

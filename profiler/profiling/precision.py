@@ -9,7 +9,10 @@ import numpy as np
 import pandas as pd
 
 from profiler.errors import ProfilerError
+from profiler.evaluate.intervals import wilson_bounds
+from profiler.form import Array
 from profiler.model.model import Model
+from profiler.profiling.forms import Precision
 from profiler.profiling.record import record_of
 from profiler.progress import notices
 
@@ -36,22 +39,26 @@ def cuts_for(model: Model, precision: float | None) -> dict[str, Cut]:
     if not cuts:
         raise ProfilerError("--min-precision is for classes and tags; the model predicts numbers")
     for name, held in record_of(model).precision.items():
-        spare = held.right - precision * held.given
-        enough = spare >= MARGIN * np.sqrt(held.given * precision * (1 - precision))
-        # No sample shows that there will never be a mistake.
-        if enough.any() and precision < 1:
-            last = np.flatnonzero(enough)[-1]
+        if len(enough := np.flatnonzero(_promises(held) >= precision)):
+            last = enough[-1]
             cuts[name] = Cut(float(held.cuts[last]), float(held.right[last] / held.given[last]))
     return cuts
+
+
+def _promises(held: Precision) -> Array:
+    """The precision that each cut can promise."""
+    return np.asarray(wilson_bounds(held.right, held.given, MARGIN)[0])
 
 
 def warn_if_out_of_reach(model: Model, precision: float | None) -> None:
     for name, cut in cuts_for(model, precision).items():
         if cut.precision is None:
+            held = record_of(model).precision.get(name)
+            most = _promises(held).max(initial=0) if held else 0
             notices.warning(
-                "%s: no user is tagged, as held-out users do not show a precision of %g; "
-                "ask for less, or train on more labels",
-                *(name, precision),
+                "%s: no user is tagged, as the held-out users support a precision of %g at most; "
+                "ask for that, or train on more labels",
+                *(name, np.floor(most * 1000) / 1000),
             )
 
 

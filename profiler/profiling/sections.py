@@ -14,6 +14,7 @@ from profiler.evaluate.report import Section, Table
 from profiler.evaluate.tables import figure_row
 from profiler.form import Array
 from profiler.learn.targets import Prediction
+from profiler.limits import READABLE_TERM_USERS
 from profiler.model.model import Model
 from profiler.profiling.inputs import TEXT
 from profiler.profiling.markers import marking_words
@@ -97,14 +98,24 @@ def _audience_sections(result: Mapping[str, Any], lang: str) -> Iterator[Section
         users=result["users"],
         without_text=result["without_text"],
     )
-    yield Section(say(lang, "Summary", "概要"), [reading, _drift_verdict(result["drifted"], lang)])
+    summary = [reading, _drift_verdict(result["drifted"], lang)]
+    # A report is passed around, and a tiny group's name and shares would tell of its few users.
+    groups = result.get("groups", {})
+    large = {value: one for value, one in groups.items() if one["users"] >= READABLE_TERM_USERS}
+    if len(large) < len(groups):
+        small = (
+            "Groups of under five users, which are not listed: {n:,}.",
+            "不足五位用户的分组未列出：{n:,} 个。",
+        )
+        summary.append(say(lang, *small, n=len(groups) - len(large)))
+    yield Section(say(lang, "Summary", "概要"), summary)
     for name, classes in result["targets"].items():
         shown = sorted(classes, key=lambda row: -row["share"])[:MOST_BARS]
         shares = {row["class"]: row["share"] for row in shown}
         bars = plots.bars(shares, name, term(lang, "share"), [row["interval"] for row in shown])
         tables = [Table(share_rows(result, name))]
         if "by" in result:
-            tables.append(Table(group_rows(result, name), result["by"]))
+            tables.append(Table(group_rows({"groups": large}, name), result["by"]))
         yield Section(name, [bars, *tables])
     reading = say(
         lang,

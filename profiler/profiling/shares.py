@@ -16,8 +16,9 @@ BELIEF = 4.0
 #: The saved model is trained again on all users, so it is not quite the one that was held out.
 #: This is the standard deviation allowed for its sharpness, as a part of the whole.
 REFIT_DEVIATION = 0.1
-#: The standard deviation of a share about which the users say nothing.
-PRIOR_DEVIATION = 0.4
+#: Before any user is seen, a share varies about its training value by this part of the most that
+#: it could. For that, the training shares are mixed with a part of even ones, to free rare classes.
+PRIOR_VARIANCE, EVEN_PART = 0.5, 0.1
 NEWTON_STEPS, MOST_STEPS, TOLERANCE = 8, 2_000, 1e-6
 
 
@@ -58,27 +59,41 @@ def estimate_shares(
         shares, before = expected / expected.sum(), shares
         if abs(shares - before).max() < TOLERANCE:
             break
-    margins = Z * np.sqrt(_variances(likelihood, logs, ratios, shares, users))
+    noise = _covariance(likelihood, logs, ratios, shares, users)
+    shares, variances = _steadied(shares, noise, likelihood.shares)
+    margins = Z * np.sqrt(variances)
     return shares, np.c_[shares - margins, shares + margins].clip(0, 1)
 
 
-def _variances(
+def _steadied(shares: Array, noise: Array, training: Array) -> tuple[Array, Array]:
+    """Shares and their variances, drawn to the training shares as far as they are only noise.
+
+    Between classes that the model can hardly tell apart, the likeliest split is often absurd.
+    """
+    spread = (1 - EVEN_PART) * training + EVEN_PART / len(training)
+    prior = (np.diag(spread) - np.outer(spread, spread)) * PRIOR_VARIANCE
+    gain = prior @ np.linalg.pinv(prior + noise, rtol=1e-10, hermitian=True)
+    shares = (training + gain @ (shares - training)).clip(0)
+    return shares / shares.sum(), (gain @ noise).diagonal().clip(0)
+
+
+def _covariance(
     likelihood: Likelihood, logs: Array, ratios: Array, shares: Array, users: int
 ) -> Array:
     """By the delta method: the luck of these users, of the held-out ones, and of the refit."""
     slopes = ratios / (ratios @ shares)[:, None]
     posteriors = slopes * shares
-    free = np.linalg.inv(slopes.T @ slopes + np.eye(len(shares)) / PRIOR_DEVIATION**2)
+    free = np.linalg.inv(slopes.T @ slopes + np.eye(len(shares)))
     # The shares must sum to 1.
     sampling = free - np.outer(free.sum(axis=1), free.sum(axis=0)) / free.sum()
     by_bias = np.diag(slopes.sum(axis=0)) - slopes.T @ posteriors
     by_temperature = (slopes * (logs - (posteriors * logs).sum(axis=1, keepdims=True))).sum(axis=0)
     moves = sampling @ np.c_[by_temperature, by_bias]
-    held_out = (moves @ likelihood.covariance * moves).sum(axis=1)
+    held_out = moves @ likelihood.covariance @ moves.T
     refit = moves @ np.r_[likelihood.temperature, likelihood.bias] * REFIT_DEVIATION
     # The shares are those of these very users, not of a wider population that they came from.
-    own = (sampling.diagonal() - shares * (1 - shares) / users).clip(0)
-    return np.asarray(own + held_out + refit**2)
+    sizes, axes = np.linalg.eigh(sampling - (np.diag(shares) - np.outer(shares, shares)) / users)
+    return np.asarray(axes * sizes.clip(0) @ axes.T + held_out + np.outer(refit, refit))
 
 
 def _logs(probabilities: Array) -> Array:

@@ -20,6 +20,7 @@ SECTIONS = {
     "imbalance": "a class cut to 1%, against class weights and SMOTE (not timed)",
     "unlabelled": "500 labels, with and without the remaining text (not timed)",
     "ablation": "the default recipe with each part taken out (not timed)",
+    "analysis": "evidence, --min-precision, audience shares and the audit (not timed)",
     "tabular": "the Titanic, bento, housing and table plugins",
     "tianchi": "the Tianchi plugin",
 }
