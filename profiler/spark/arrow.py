@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
@@ -10,11 +11,17 @@ from pyspark.sql.pandas.types import from_arrow_schema
 Batches = Iterator[pa.RecordBatch]
 
 
+@contextmanager
+def without_pandas_warning() -> Iterator[None]:
+    """Spark warns of its own conversions to pandas 3, of which none is used here."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
+        yield
+
+
 def mapped(frame: DataFrame, work: Callable[[Batches], Batches], schema: pa.Schema) -> DataFrame:
     """Have the executors turn each partition's batches into batches of ``schema``."""
-    with warnings.catch_warnings():
-        # It is about Spark's own conversions to pandas, of which none is used here.
-        warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
+    with without_pandas_warning():
         return frame.mapInArrow(work, from_arrow_schema(schema))
 
 

@@ -24,7 +24,7 @@ from profiler.profiling.precision import Coverage
 from profiler.profiling.tagging import ID, Tagging
 from profiler.profiling.task import UserProfiling
 from profiler.progress import notices, step
-from profiler.spark.arrow import fetched
+from profiler.spark.arrow import fetched, without_pandas_warning
 from profiler.spark.executor import VECTOR
 from profiler.spark.rows import POSITION, Rows
 from profiler.spark.scoring import reading_options, tag_rows
@@ -44,6 +44,10 @@ def predict_file(
     """
     if given := [name for name in ("encoding", "delimiter", "jobs") if options.get(name)]:
         raise ProfilerError(f"--spark reads Parquet on MASTER's cores, so it takes no --{given[0]}")
+    if not master.startswith(("local", "yarn", "spark://", "k8s://")):
+        raise ProfilerError(
+            f"--spark must be local[N], yarn, spark://... or k8s://...; got {master!r}"
+        )
     local = None if _is_uri(output) else output
     job = make_job(UserProfiling(), "predict", data, options, model=model, output=local)
     assert job.model is not None
@@ -83,7 +87,7 @@ def session(master: str) -> Iterator[SparkSession]:
         os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
         settings |= {"spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1"}
-    with step("Starting Spark"):
+    with step("Starting Spark"), without_pandas_warning():
         builder = SparkSession.Builder().appName("profiler predict").master(master)
         spark = builder.config(map=dict(settings)).getOrCreate()
     with spark:
@@ -170,6 +174,6 @@ def _explained() -> Iterator[None]:
             raise ProfilerError(own[1]) from error
         cause = str(getattr(error, "java_exception", error))
         if "JAVA_GATEWAY_EXITED" in cause:
-            cause = "it did not start; it needs Java 17 or later, and a MASTER such as local[2]"
+            cause = "it did not start; it needs Java 17 or later, and any cause is printed above"
         causes = re.findall(r"(?m)^\w*Error: .*", cause) or cause.strip().splitlines()[:1]
         raise ProfilerError(f"Spark failed: {causes[-1]}") from error

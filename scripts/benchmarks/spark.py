@@ -15,8 +15,8 @@ from benchmarks.methods import workload_model
 from benchmarks.splits import WORKLOAD_USERS, workload
 from profiler import get_task, read_users
 
-USERS = {"users": 30_000, "events": 15_000}
-WARM_UP_USERS = 1_000
+USERS = {"users": 50_000, "events": 25_000}
+WARM_UP_USERS = 5_000  # The JVM compiles its code as it runs.
 BASE = 100_000_000
 
 

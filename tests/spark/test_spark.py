@@ -160,6 +160,14 @@ def test_training_on_a_frame_gives_the_model_of_its_file(spark, members, tmp_pat
     assert_same(alone(tmp_path / "spark.model", log, tmp_path), alone(model, log, tmp_path))
 
 
+def test_sogou_s_unknown_stays_unknown_when_one_target_is_drawn(spark, searchers):
+    texts, labels = searchers(60)
+    gender = labels["gender"].map({"m": 1, "f": 2}).mask(labels.index < 10, 0)
+    users = {"ID": range(60), "Age": 1, "Gender": gender, "Education": 1, "QueryList": texts}
+    model = train(distributed(spark, pd.DataFrame(users)), target=3)
+    assert (model.classes_.tolist(), model.scores_["Gender"]["rows"]) == (["1", "2"], 50)
+
+
 def test_training_draws_labels_and_a_sample_from_frames(spark, members, monkeypatch, caplog):
     monkeypatch.setattr(training, "UNLABELLED_CHARACTERS", 1500)
     caplog.set_level("INFO", "profiler")
@@ -222,6 +230,7 @@ def test_the_command_refuses_before_it_starts_spark(members, tmp_path, monkeypat
         "local",
     )
     assert "reads Parquet" in run(*arguments).stderr
+    assert "got 'locl'" in run(*arguments, "--spark", "locl").stderr
     assert "no --jobs" in run(*arguments, "--jobs", 2).stderr
     for name in ("profiler.spark", "profiler.spark.command"):
         monkeypatch.delitem(sys.modules, name)
