@@ -10,6 +10,7 @@ from benchmarks import shapes
 from benchmarks.derived import laid_out
 from benchmarks.harness import CORES, Bench
 from benchmarks.methods import FASTTEXT, TFIDF, Peer, Product, warm_up, workload_model
+from benchmarks.peers.script import read_users
 from benchmarks.splits import Split
 
 FILE_USERS = 20_000
@@ -50,7 +51,7 @@ def _compare(bench: Bench, path: str, seconds: float, peers: Mapping[str, float]
 def _commands(bench: Bench, what: str, split: Split, peers: Sequence[Peer], *options: str) -> None:
     ours = Product(train_options=options, predict_options=()).trial(bench, split, timed=True)
     theirs = {peer.name: peer.trial(bench, split, timed=True) for peer in peers}
-    to_train = split.train.read_bytes().count(b"\n") - (split.train.suffix == ".csv")
+    to_train = len(read_users(split.train))
     trains = {name: trial.train.seconds for name, trial in theirs.items()}
     predicts = {name: trial.predict.seconds for name, trial in theirs.items()}
     _compare(bench, f"{what}, `train` on {to_train:,}", ours.train.seconds, trains)
