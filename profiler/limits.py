@@ -8,6 +8,8 @@ USER_CHARACTERS = 20_000_000
 MODEL_BYTES = 4 * 2**30
 #: Characters of one row of a text file, and so of one field.
 ROW_CHARACTERS = 25_000_000
+#: A workbook is read whole: its bytes once unpacked, and the cells that its sheet spans.
+WORKBOOK_BYTES, WORKBOOK_CELLS = 2**30, 30_000_000
 #: Columns of a table.
 COLUMNS = 20_000
 #: Bytes of a model's JSON, which takes many times its size in memory.

@@ -26,8 +26,10 @@ _TEXTS = (
 TEXT_NAMES = (*_TEXTS.split(), "搜索内容", "评论", "正文", "review", "comment", "tweet", "keyword")
 _TIMES = "time timestamp datetime querytime eventtime 时间 時間 搜索时间 date 日期 ts dt day"
 _LABELS = {"性别": "gender", "性別": "gender", "sex": "gender", "年龄": "age", "年齡": "age"}
-_LABELS |= {"学历": "education", "學歷": "education", "标签": "label", "类别": "category"}
+_LABELS |= {"学历": "education", "學歷": "education", "edu": "education"}
+_LABELS |= {"标签": "label", "类别": "category"}
 USER_NAMES = (*ID_NAMES, *TEXT_NAMES, *_LABELS, *_LABELS.values())
+_TOTALS = ("total", "totals", "grandtotal", "sum", "合计", "总计", "合計", "總計")
 
 _NUMBER = re.compile(r"\s*[+-]?\d[\d.,]*(?:[eE][+-]?\d+)?\s*")
 _DATE = re.compile(r"\s*(?:\d{4}[-/.年]\d\d?[-/.月]\d|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?:\d\d)")
@@ -72,9 +74,26 @@ def find_header(rows: Sequence[Row], expected: Collection[str]) -> Header:
         start = next((n for n in filled if not _is_title(rows[n], rows[n + 1 :], width)), start)
         used = max(1, *(_used(row[:width]) for row in rows[start:]))
         return Header([f"column_{n + 1}" for n in range(used)], start, None)
-    ruled = any(re.fullmatch(r"\s*-[-\s]*", "".join(row)) for row in rows[start + 1 : start + 2])
-    skip = start + 1 + ruled  # a row of dashes underlines the header
+    skip = start + 1 + any(_ends_header(row, expected) for row in rows[start + 1 : start + 2])
     return Header(_names(rows[start], rows[skip:]), skip, rows[start])
+
+
+def _ends_header(row: Row, expected: Collection[str]) -> bool:
+    """Whether the row under a header is a rule of dashes, or the headings in another language."""
+    ruled = re.fullmatch(r"\s*-[-\s]*", "".join(row))
+    return bool(ruled) or recognised(row, expected) >= min(max(_filled(row), 2), 3)
+
+
+def is_sogou_header(row: Row) -> bool:
+    """Whether a row heads an id and Sogou's three labels, in any of their usual names."""
+    return tuple(map(_meaning, row[1:4])) == SOGOU_TARGETS
+
+
+def refuse_totals(row: Row, place: str) -> None:
+    """A spreadsheet's last row of sums would pass for one more user, or one enormous example."""
+    first, *others = [cell for cell in row if cell.strip()] or [""]
+    if key(first) in _TOTALS and all(map(_is_figure, others)):
+        raise ProfilerError(f"{place}: {first!r} starts a row of totals; remove that row")
 
 
 def _is_header(top: Row, below: Sequence[Row]) -> bool:

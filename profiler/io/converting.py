@@ -6,9 +6,10 @@ from typing import Unpack
 import pandas as pd
 
 from profiler.errors import ProfilerError
+from profiler.io.columns import INDEX, listed
 from profiler.io.reading import Options, Reading, Users
 from profiler.io.source import Location, Readable
-from profiler.io.users import stream_users
+from profiler.io.users import stream_everything
 from profiler.io.writing import check_table_output, write_table
 from profiler.progress import notices, step
 
@@ -16,24 +17,30 @@ from profiler.progress import notices, step
 def convert(
     data: Readable, output: Location, *, row_per_text: bool = False, **options: Unpack[Options]
 ) -> Reading:
-    """Write ``user_id``, the labels, any features and ``text``: a table that reads back the same.
+    """Write ``user_id``, the labels, other columns and ``text``: a table that reads back the same.
 
-    A user is one row, with tabs between the texts, unless ``row_per_text`` is set.
+    A user is one row, with tabs between the texts, unless ``row_per_text`` is set. Data with a
+    column that has no role, such as a time, keeps its own rows.
     """
     check_table_output(output, [data, options.get("labels"), options.get("exclude")])
     reading = Reading()
+    unknown = options.get("unknown") or ()
+    # NA may be a place. Copied as it is, it is left for the next reader to judge.
+    options["unknown"] = [*([unknown] if isinstance(unknown, str | int) else unknown), ""]
 
     def frames() -> Iterator[pd.DataFrame]:
         nonlocal reading
         with step("Converting") as advance:
-            for users in stream_users(data, labelled=True, **options):
+            for users in stream_everything(data, **options):
                 reading = users.reading
                 yield _table(users, row_per_text)
                 advance(len(users))
 
     write_table(frames(), output)
-    if left := [name for name, role in reading.columns.items() if role in ("ignored", "time")]:
-        notices.warning("left out the columns %s; --feature keeps a user's first value", left)
+    unused = {name for name, role in reading.columns.items() if role in ("ignored", "time")}
+    kept = {name for name, role in reading.columns.items() if role == "feature"}
+    if left := sorted({*unused, *reading.ignored} - {*kept, INDEX}):
+        notices.warning("left out the columns %s", listed(left))
     return reading
 
 

@@ -57,7 +57,7 @@ class TextFile:
         invalid, decoder = 0, None
         for number, block in enumerate(self._bytes()):
             if self.encoding is None or (rough and self._keeps_ascii):
-                yield block.decode("latin-1")
+                yield block.removeprefix(b"" if number else codecs.BOM_UTF8).decode("latin-1")
                 continue
             decoder = decoder or codecs.getincrementaldecoder(self.encoding)("profiler.mark")
             try:

@@ -34,18 +34,17 @@ class Delimited:
     format = "delimited"
 
     def __init__(self, text: TextFile, delimiter: str | None, expected: Collection[str]) -> None:
-        self.text: TextFile | None = text
-        self._text, self._name = text, text.file.name
+        self._text, self.name = text, text.file.name
         declared = _SEP_LINE.match(text.head)
         self._delimiter = delimiter or (declared[1] if declared else self._guess(expected))
         if not self._delimiter.isascii() or self._delimiter in '"\r\0':
-            raise ProfilerError(f"{self._name}: cannot split on {self._delimiter!r}")
+            raise ProfilerError(f"{self.name}: cannot split on {self._delimiter!r}")
         self.delimiter: str | None = self._delimiter
         self._width: int | None = None
         self._warned: set[str] = set()
-        # As `write_table` and spreadsheets save CSV: quoted properly, and maybe escaped.
+        # As `write_table` and spreadsheets save CSV, in which formulas may be escaped.
         self._from_spreadsheet = text.has_bom and self._delimiter == ","
-        rows = head_rows(self._fields(self._rows(), self._delimiter), self._name)
+        rows = head_rows(self._fields(self._rows(), self._delimiter), self.name)
         if declared:
             rows[0] = []
         self.header = find_header(rows, expected)
@@ -53,7 +52,7 @@ class Delimited:
         # Separators that trail on every row are parsed as columns, to keep those rows quick.
         usual = Counter(len(row) for row in rows[self.header.skip :] if row).most_common(1)
         self._parsed_width = max([self._width, 1, *(width for width, _ in usual)])
-        check_width(self._parsed_width, self._name)
+        check_width(self._parsed_width, self.name)
         if self._from_spreadsheet:
             names = pa.array(self.header.names, pa.string())
             self.header.names[:] = spreadsheet.restore(names).to_pylist()
@@ -76,7 +75,7 @@ class Delimited:
     def _rows(self) -> Iterator[str]:
         # A byte-order mark starts each part of files that were joined end to end.
         blocks = (b.lstrip("\ufeff").replace("\n\ufeff", "\n") for b in self._text.blocks())
-        quotes = Quotes(self._delimiter, None if self._from_spreadsheet else self._width)
+        quotes = Quotes(self._delimiter, self._width)
         for rows in quotes.rows(blocks):
             if len(rows) > limits.ROW_CHARACTERS:
                 self._text.check_row(max(rows.split(self._text.line_end), key=len))
@@ -85,9 +84,9 @@ class Delimited:
             self._warn("some quoted cells held whole rows; their quotation marks were read as text")
 
     def _warn(self, message: str, row: int | None = None) -> None:
-        if (message) not in self._warned:
+        if message not in self._warned:
             self._warned.add(message)
-            notices.warning("%s%s: %s", self._name, f", row {row}" if row else "", message)
+            notices.warning("%s%s: %s", self.name, f", row {row}" if row else "", message)
 
     def _fields(self, texts: Iterator[str], delimiter: str) -> Iterator[list[str]]:
         quoting: Final = csv.QUOTE_NONE if delimiter == HIVE else csv.QUOTE_MINIMAL
@@ -162,7 +161,7 @@ class Delimited:
         blank = not "".join(fields).strip()
         if len(fields) > width or (2 * len(fields) < width and not blank):
             raise ProfilerError(
-                f"{self._name}, row {number}: {len(fields)} fields where the table has {width}; "
+                f"{self.name}, row {number}: {len(fields)} fields where the table has {width}; "
                 f"quote cells that hold {self._delimiter!r} or a line break, remove notes, or "
                 "set --delimiter"
             )

@@ -19,8 +19,6 @@ from profiler.progress import notices
 AUTOMATIC_CLASSES = 50
 #: A column that varies within more than this share of the users who repeat it describes rows.
 _CONFLICT_SHARE = 0.2
-# What pandas, R and databases write for a missing value. "None" is left: it is often a class.
-_NO_LABEL = ("\\n", "nan", "<na>", "#n/a", "n/a", "null", "na")
 _TAG_SEPARATOR = r"[|,;、，；\t\r\n]"
 
 
@@ -46,7 +44,7 @@ class LabelColumn:
         #: Why a candidate is no target.
         self.refusal: str | None = None
         self._unknown = {label_key(str(label)) for label in unknown}
-        self._assumed = set() if "" in self._unknown else set(_NO_LABEL) - self._unknown
+        self._assumed = set() if "" in self._unknown else set(values.NO_LABEL) - self._unknown
         self._unknown |= {"", *self._assumed}
         self._assumed_seen: set[str] = set()
         self._spellings: dict[str, Counter[str]] = {}
@@ -71,6 +69,8 @@ class LabelColumn:
 
     def labels(self) -> pd.Series | None:
         """The known labels by id, or None for a candidate that is no target."""
+        for label in () if self.refusal else sorted(self._assumed_seen):
+            notices.warning("%r in %r is taken as unknown; --unknown '' keeps it", label, self.name)
         if self.kind == "auto" and not self.refusal and len(self._spellings) < 2:
             self.refusal = "it has fewer than two values"
         if self.refusal:
@@ -92,8 +92,6 @@ class LabelColumn:
         if self.kind == "auto" and varies and not is_label_name(self.name):
             self.refusal = f"it varies within {self.conflicts:,} users"
             return None
-        for label in sorted(self._assumed_seen):
-            notices.info("%r in %r is taken as unknown; --unknown '' keeps it", label, self.name)
         return labels[~torn]
 
     def _pairs(self) -> pd.DataFrame:

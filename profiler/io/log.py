@@ -31,10 +31,12 @@ class UserFile:
         self.times: list[str] = []
         self._sheet: Sheet | None = None
         by_position = options.get("id_column") or options.get("text_columns")
-        if self.format == "delimited" and source.delimiter in (None, "\t") and has_text:
+        if self.format == "delimited" and has_text:
             self._sogou = SogouFile(self.text)
-            if self._sogou.fits and (self._sogou.targets or not by_position):
-                self.format, self.is_sogou, self.delimiter = "sogou", True, "\t"
+            self.delimiter = self._sogou.delimiter
+            agreed = source.delimiter in (None, self.delimiter)
+            if agreed and self._sogou.fits and (self._sogou.targets or not by_position):
+                self.format, self.is_sogou = "sogou", True
                 self.names = ["id", *self._sogou.targets, "text"]
                 self.id: str | None = "id"
                 self.texts = ["text"]

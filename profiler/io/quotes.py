@@ -11,6 +11,8 @@ from profiler import limits
 
 #: The delimiter of Hive, which quotes nothing.
 HIVE = "\x01"
+_ID = r"[\w-]+|[\w.+-]+@[\w.-]+"
+_NEARBY_CHARACTERS = 2_000
 
 
 class Quotes:
@@ -31,7 +33,7 @@ class Quotes:
         self._closed = re.compile(rf" *[{edge}]")
         self._bare = re.compile(rf"[^{edge}]*")
         self._line = re.compile(r"[^\r\n]{0,10000}")
-        self._row_start = re.compile(rf"[\w-]+{re.escape(delimiter)}(?! )", re.ASCII)
+        self._row_start = re.compile(rf"(?:{_ID}){re.escape(delimiter)}(?! )", re.ASCII)
 
     def rows(self, blocks: Iterable[str]) -> Iterator[str]:
         """Runs of whole rows. One past the limit on a row is given as it stands, to be refused."""
@@ -71,16 +73,38 @@ class Quotes:
         return "".join(pieces) + text[position:], ""
 
     def _holds_rows(self, text: str, start: int, end: int) -> bool:
-        """Whether each further line of a cell is a full row that starts with an id."""
+        """Whether each further line of a cell is a full row: it has an id, or a nearby label."""
         if self.width is None or not re.search(r"[\r\n]", text[start:end]):
             return False
-        lines = re.split(r"[\r\n]+", text[start : _end(self._line, text, end)])[1:]
-        holds = all(
-            self._row_start.match(line) and line.count(self.delimiter) + 1 >= self.width
-            for line in lines
-        )
+        *above, opening = _lines(text[max(start - _NEARBY_CHARACTERS, 0) : start])
+        lines = _lines(text[start : _end(self._line, text, end)])[1:]
+        holds = all(self._is_row(line, opening) for line in lines)
+        if not holds and self.delimiter in text[start:end]:
+            closing, *below = _lines(text[end : end + _NEARBY_CHARACTERS])
+            holds = self._holds_labels(opening, text[start:end], closing, above + below)
         self.doubtful += holds
         return holds
+
+    def _is_row(self, line: str, opening: str) -> bool:
+        """Whether a line is full, and starts with an id like that of the cell's own row."""
+        ids = (row.partition(self.delimiter)[0] for row in (line, opening))
+        alike = len({any(map(str.isdigit, user)) for user in ids}) == 1 or not opening
+        full = line.count(self.delimiter) + 1 >= (self.width or 0)
+        return bool(self._row_start.match(line)) and alike and full
+
+    def _holds_labels(self, opening: str, cell: str, closing: str, around: list[str]) -> bool:
+        """Whether a cell's lines are all as wide as rows, with a value of the rows around them."""
+        # What is outside the marks keeps its place but is no evidence.
+        before, after = (self.delimiter * part.count(self.delimiter) for part in (opening, closing))
+        rows = [line.split(self.delimiter) for line in _lines(before + cell + after)]
+        if any(len(row) != self.width for row in rows):
+            return False
+        nearby = {field for line in around for field in enumerate(line.split(self.delimiter))}
+        return any(field[1] and field in nearby for row in rows for field in enumerate(row))
+
+
+def _lines(text: str) -> list[str]:
+    return re.split(r"[\r\n]+", text)
 
 
 def _end(pattern: re.Pattern[str], text: str, start: int) -> int:

@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 from profiler import limits
 from profiler.errors import ProfilerError
 from profiler.io.columns import ROW, Header
-from profiler.io.decoding import TextFile
 
 _HEAD_ROWS, _BLANK_ROWS = 200, 100_000
 BATCH_ROWS = 65_536
@@ -19,9 +18,9 @@ BATCH_ROWS = 65_536
 class Sheet(Protocol):
     """One file's table. It can be read any number of times."""
 
+    name: str
     format: str
     header: Header
-    text: TextFile | None
     delimiter: str | None
 
     def batches(self, overflow: bool = False) -> Iterator[pa.Table]:

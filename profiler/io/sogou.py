@@ -1,22 +1,35 @@
-"""The Sogou layout: a line a user, ``ID [age gender education] query...``, with no quoting."""
+"""The Sogou layout: a line a user, ``ID [age gender education] query...``, with no quoting.
 
+Copies with other separators are turned into that a line at a time.
+"""
+
+import csv
 import re
-from collections import Counter
 from collections.abc import Iterator
 from itertools import takewhile
+from statistics import mode
 
 import pandas as pd
 
 from profiler.errors import ProfilerError
-from profiler.io.columns import SOGOU_TARGETS, USER_NAMES, is_varied, recognised
+from profiler.io.columns import (
+    SOGOU_TARGETS,
+    USER_NAMES,
+    is_sogou_header,
+    is_varied,
+    recognised,
+    refuse_totals,
+)
 from profiler.io.decoding import TextFile
 from profiler.progress import notices
 
 _COPY_SEPARATOR = "###__###"
 _ID = re.compile(r" *[\w.@:=+/-]+ *")
 _HEX_ID = re.compile(r"[0-9A-Fa-f]{32}")
-_CODES = re.compile(r"[0-6]?\t[0-2]?\t[0-6]?")
+_CODES = re.compile("\t".join(rf" *(?:(?:[0-{top}]|-1)(?:\.0)?)? *" for top in (6, 2, 6)))
 _CODE = re.compile(r" *(-?\d(\.0)?)? *")
+#: How a line starts once a spreadsheet has saved it: quoted, or with another delimiter.
+_RESAVED = re.compile(r'"[\w-]+"([\t,;])|[\w-]+([,;])', re.ASCII)
 
 
 class SogouFile:
@@ -26,23 +39,49 @@ class SogouFile:
         self.text = text
         lines = text.head.split(text.line_end, 200)[:200]
         self._is_copy = any(_COPY_SEPARATOR in line for line in lines[:3])
-        rows = [line.replace(_COPY_SEPARATOR, "\t").strip("\r\n").split("\t") for line in lines]
+        marks = [found[1] or found[2] for found in map(_RESAVED.match, lines) if found]
+        self._resaved = marks[-1] if 2 * len(marks) > sum(map(bool, lines)) else None
+        self.delimiter = self._resaved or "\t"
+        rows = [self._tabbed(line).strip("\r\n").split("\t") for line in lines]
+        self._rows = [row for row in rows if any(map(str.strip, row))]
+        longer = [row for row in self._rows if any(row[2:]) or _is_numbered(row)]
+        self.targets = SOGOU_TARGETS if 2 * sum(map(_is_coded, longer)) > len(longer) else ()
         self._above = list(takewhile(self._is_preamble, rows[:30]))
         self._rows = [row for row in rows[len(self._above) :] if any(map(str.strip, row))]
-        coded = [row for row in self._rows if _CODES.fullmatch("\t".join(row[1:4])) and row[1]]
-        self.targets = SOGOU_TARGETS if 2 * len(coded) > len(self._rows) else ()
+
+    def _tabbed(self, line: str) -> str:
+        """A line of any copy as the original has it."""
+        if self._is_copy:
+            return line.replace(_COPY_SEPARATOR, "\t")
+        if self._resaved:
+            cells = csv.reader([re.sub("[\r\n]", "", line)], delimiter=self._resaved)
+            return "\t".join(next(cells))
+        return line
 
     def _is_preamble(self, row: list[str]) -> bool:
         """A blank line, a title, or the header that some copies have."""
-        if self._is_copy and recognised(row[:5], USER_NAMES) > 1 and not re.search(r"\d", row[0]):
+        if any(row[2:]) or (self._is_copy and any(row[1:])):
+            return self._is_header(row) or (self.targets != () and not any(row[2:]))
+        if self.targets or not _ID.fullmatch(row[0]):
             return True
-        return not any(row[2:]) and not _ID.fullmatch(row[0])
+        # A word alone on a line is a user with no queries, unless the other ids are unlike it.
+        users = [other for other in self._rows if any(other[1:])]
+        like = _has_hex_id if all(map(_has_hex_id, users)) else _is_numbered
+        return not any(row[1:]) and not like(row) and all(map(like, users))
+
+    def _is_header(self, row: list[str]) -> bool:
+        if self._is_copy:
+            return recognised(row[:5], USER_NAMES) > 1 and not _is_numbered(row)
+        # Rows that stay under their headings, if only by quoting, are a table, where 0 is a class.
+        overrun = sum(any(other[5:]) and not other[4].startswith('"') for other in self._rows)
+        is_log = not self._resaved and not any(row[5:]) and 2 * overrun >= len(self._rows) - 1
+        return bool(self.targets) and is_log and is_sogou_header(row)
 
     @property
     def fits(self) -> bool:
         """Whether the file has this layout, rather than being a table."""
         rows = self._rows
-        if self._is_copy:
+        if self._is_copy or any(map(is_sogou_header, self._above)):
             return True
         if len(self._above) >= min(len(rows) + 3, 30) or any(
             recognised(re.split("[,;|\t]", "\t".join(row)), USER_NAMES) > 1 for row in self._above
@@ -51,42 +90,41 @@ class SogouFile:
         plain = [row for row in rows if _ID.fullmatch(row[0])]
         if len(plain) < 0.8 * len(rows) or not any(len(row) > 1 for row in plain):
             return False
-        numbered = [bool(re.search(r"\d", row[0])) for row in rows]
+        numbered = list(map(_is_numbered, rows))
         for row, has_digit in zip(rows[:30], numbered, strict=False):
             if not has_digit and recognised(row[:8], USER_NAMES) > (row is not rows[0]):
                 return False
-        is_coded = _CODES.fullmatch("\t".join(rows[0][1:4]))
-        if not numbered[0] and not is_coded and all(numbered[1:]) and len(rows) > 1:
+        if not numbered[0] and not _is_coded(rows[0]) and all(numbered[1:]) and len(rows) > 1:
             return False  # a header with unusual names
+        named = ".test" in self.text.file.name.lower()
+        hexed = all(map(_has_hex_id, rows)) and len({row[0] for row in rows}) == len(rows)
+        if self.delimiter != "\t":  # any table may look so: ask for more signs
+            ragged = _is_ragged([sum(map(bool, row)) for row in rows])
+            return hexed or ragged if self.targets else ragged and (named or hexed)
         if self.targets:
             return any(len(row) > 4 for row in rows)
-        width, count = Counter(map(len, rows)).most_common(1)[0]
-        ids = {row[0] for row in rows}
-        return (
-            ".test" in self.text.file.name.lower()
-            or count < 0.8 * len(rows)
-            or width > 20
-            or (len(ids) == len(rows) and all(map(_HEX_ID.fullmatch, ids)))
-            or all(is_varied([r[n] for r in rows if len(r) > n]) for n in range(1, width))
-        )
+        widths = list(map(len, rows))
+        columns = ([row[n] for row in rows if len(row) > n] for n in range(1, mode(widths)))
+        return named or hexed or _is_ragged(widths) or all(map(is_varied, columns))
 
     def frames(self, texts: bool) -> Iterator[pd.DataFrame]:
         """Columns ``id``, the targets and, if asked for, ``text``, indexed by line number."""
         names = ["id", *self.targets]
         if texts and (titles := [row[0] for row in self._above if row[0].strip()]):
             notices.info("%s: skipped the heading %r", self.text.file.name, titles[0][:60])
-        width, first = len(names), 1
+        width, first, last = len(names), 1, (0, "")
         for lines in self.text.lines(rough=not texts):
             numbers, rows = [], []
             for number, line in enumerate(lines, first):
+                line = self._tabbed(line)
                 if not line or line.isspace() or number <= len(self._above):
                     continue
-                if self._is_copy:
-                    line = line.replace(_COPY_SEPARATOR, "\t")
-                fields = line.split("\t", width)
+                fields, last = line.split("\t", width), (number, line)
                 if len(fields) <= width:
                     fields = [*line.strip("\r\n").split("\t"), ""]
                 if len(fields) <= width or not all(map(_CODE.fullmatch, fields[1:width])):
+                    cells = [cell if texts else self.text.refine(cell) for cell in fields]
+                    refuse_totals(cells, f"{self.text.file.name}, row {number}")
                     raise ProfilerError(
                         f"{self.text.file.name}, row {number}: expected an id and then codes for "
                         "age, gender and education, as in the rows before"
@@ -103,3 +141,23 @@ class SogouFile:
             first += len(lines)
             frame = pd.DataFrame(rows, numbers, [*names, "text"] if texts else names, object)
             yield frame.astype(dict.fromkeys(names, "str"))
+        if texts:
+            refuse_totals(last[1].split("\t"), f"{self.text.file.name}, row {last[0]}")
+
+
+def _is_coded(row: list[str]) -> bool:
+    return bool(_CODES.fullmatch("\t".join(row[1:4])) and "".join(row[1:4]).strip())
+
+
+def _is_numbered(row: list[str]) -> bool:
+    return bool(re.search(r"\d", row[0]))
+
+
+def _has_hex_id(row: list[str]) -> bool:
+    return bool(_HEX_ID.fullmatch(row[0]))
+
+
+def _is_ragged(widths: list[int]) -> bool:
+    """Whether rows are too uneven, or too wide, for a table."""
+    usual = mode(widths)
+    return widths.count(usual) < 0.8 * len(widths) or usual > 20

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from profiler.errors import ProfilerError
 from profiler.io import values
-from profiler.io.columns import INDEX, ROW, key, listed
+from profiler.io.columns import INDEX, ROW, key, listed, refuse_totals
 from profiler.io.decoding import TextFile
 from profiler.io.formats import open_sheet
 from profiler.io.sheet import Sheet
@@ -76,12 +76,18 @@ def stream_table(
 
 def data_batches(sheet: Sheet, overflow: bool = False) -> Iterator[pa.Table]:
     """A sheet's batches without blank rows, or the header again as in files joined end to end."""
+    last = None
     for table in sheet.batches(overflow):
         header = sheet.header.cells if sheet.header.skip else None
         for unwanted in ([""] * len(sheet.header.names), header or ()):
             table = _without(table, unwanted)
         if len(table):
-            yield table.combine_chunks()
+            last = table.combine_chunks()
+            yield last
+    # A first cell that recurs, even if it is "Total", is a category or a user.
+    if last is not None and pc.index(last[0], last[0][-1]).as_py() == len(last) - 1:
+        *cells, number = (column[-1].as_py() for column in last.columns)
+        refuse_totals(cells, f"{sheet.name}, row {number}")
 
 
 def _without(table: pa.Table, row: Sequence[str]) -> pa.Table:

@@ -6,6 +6,7 @@ from typing import Unpack, cast
 import pandas as pd
 
 from profiler.errors import ProfilerError
+from profiler.io.columns import INDEX, find_column
 from profiler.io.grouping import Census, merged, together
 from profiler.io.labels import label_table
 from profiler.io.log import ID, TEXT, Log, among
@@ -15,6 +16,7 @@ from profiler.io.targets import label_columns, targets_among
 from profiler.io.texts import Texts, check_length, tidy
 from profiler.progress import notices, step
 
+BATCH_USERS = 2_000
 #: A streamed batch ends at this many characters, however few its users.
 BATCH_CHARACTERS = 4_000_000
 #: Past this many users, sorting on disk takes less memory than checking whether it is needed.
@@ -48,7 +50,11 @@ def read_users(
 
 
 def stream_users(
-    data: Readable, *, batch_size: int = 2_000, labelled: bool = False, **options: Unpack[Options]
+    data: Readable,
+    *,
+    batch_size: int = BATCH_USERS,
+    labelled: bool = False,
+    **options: Unpack[Options],
 ) -> Iterator[Users]:
     """Every user once, in first-seen order and in flat memory.
 
@@ -57,18 +63,56 @@ def stream_users(
     log, options = _open(data, options)
     features = _features(log, options)
     labels, scattered = _survey(log, options) if labelled else ([], _is_scattered(log))
-    batch: list[tuple[str, ...]] = []
-    log.reading.users = characters = 0
-    for row in _user_rows(log, features, scattered, None):
-        batch.append(row)
-        characters += len(row[1])
-        log.reading.users += 1
-        if len(batch) >= batch_size or characters >= BATCH_CHARACTERS:
-            yield _users(log, batch, features, labels)
-            batch, characters = [], 0
-    if batch:
+    rows = _user_rows(log, features, scattered, None)
+    log.reading.users = 0
+    for batch in _batches(rows, batch_size):
+        log.reading.users += len(batch)
         yield _users(log, batch, features, labels)
     _report(log)
+
+
+def stream_everything(data: Readable, **options: Unpack[Options]) -> Iterator[Users]:
+    """Like `stream_users` with labels, but columns that have no role come too, as features.
+
+    Such a column, a time for one, may describe a row and not its user, so then rows are not merged.
+    """
+    log, options = _open(data, options)
+    features = _features(log, options)
+    labels, scattered = _survey(log, options)
+    if spare := _spare_columns(log, options, [str(column.name) for column in labels]):
+        features += spare
+        log.reading.columns |= dict.fromkeys(spare, "feature")
+        rows = _tuples((frame for _, frame in log.frames(features, texts=True)), features)
+    else:
+        rows = _user_rows(log, features, scattered, None)
+    for batch in _batches(rows, BATCH_USERS):
+        yield _users(log, batch, features, labels)
+    _report(log)
+
+
+def _spare_columns(log: Log, options: Options, targets: list[str]) -> list[str]:
+    """Columns with no role that every file has. To name the targets is to drop other labels."""
+    roles = ("time",) if options.get("targets") else ("time", "ignored")
+    return [
+        name
+        for name, role in log.reading.columns.items()
+        if role in roles
+        and name not in (INDEX, "user_id", "text")
+        and not find_column(targets, name)
+        and all(file.find(name) for file in log.files)
+    ]
+
+
+def _batches(rows: Iterator[tuple[str, ...]], size: int) -> Iterator[list[tuple[str, ...]]]:
+    batch, characters = [], 0
+    for row in rows:
+        batch.append(row)
+        characters += len(row[1])
+        if len(batch) >= size or characters >= BATCH_CHARACTERS:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch
 
 
 def _survey(log: Log, options: Options) -> tuple[list[pd.Series], bool]:
@@ -132,7 +176,11 @@ def _user_rows(
     frames: Iterator[pd.DataFrame] = (frame for _, frame in log.frames(features, texts=True))
     if only is not None:
         frames = filter(len, (frame[among(frame[ID], only)] for frame in frames))
-    for frame in merged(together(frames) if scattered else frames):
+    return _tuples(merged(together(frames) if scattered else frames), features)
+
+
+def _tuples(frames: Iterator[pd.DataFrame], features: list[str]) -> Iterator[tuple[str, ...]]:
+    for frame in frames:
         yield from zip(*(frame[name].tolist() for name in [ID, TEXT, *features]), strict=True)
 
 

@@ -17,6 +17,9 @@ from profiler.errors import ProfilerError
 #: Spellings of "no value" in a column of numbers or dates.
 MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n", "?", "-", "--")
 
+#: What pandas, R and databases write for no class. "None" is left: it is often a class.
+NO_LABEL = ("\\n", "nan", "<na>", "#n/a", "n/a", "null", "na")
+
 #: As a decimal mark: not even ``1.234`` can be trusted, as in a file with semicolons.
 EITHER = "either"
 
@@ -73,7 +76,7 @@ def rows_of(file: str) -> Callable[[Any], str]:
 
 def label_key(label: str) -> str:
     """What spellings of one label share: case, width and spaces do not count, and 1.0 is 1."""
-    plain = "".join(unicodedata.normalize("NFKC", label).casefold().split())
+    plain = re.sub(r"[\s\u200b\ufeff]", "", unicodedata.normalize("NFKC", label).casefold())
     return re.sub(r"^(-?\d+)(?:\.0+|,00?)$", r"\1", plain)
 
 

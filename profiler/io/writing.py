@@ -6,6 +6,7 @@ import io
 import json
 import sys
 import tempfile
+import traceback
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from functools import partial
@@ -147,7 +148,9 @@ def _workbook(tables: Iterator[pa.Table], out: Sink) -> None:
             with Workbook(packed, options | {"use_zip64": True}) as book:
                 _fill_sheet(book.add_worksheet(), tables)
         except FileCreateError as error:
-            raise error.args[0] from error  # the OSError that it wraps
+            cause: OSError = error.args[0]
+            traceback.clear_frames(cause.__traceback__)  # so that the zip closes before its buffer
+            raise cause from error
     out.write(packed.getvalue())
 
 

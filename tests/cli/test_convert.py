@@ -49,3 +49,12 @@ def test_a_full_disk_is_one_message_and_leaves_the_old_file(tmp_path, suffix):
     assert (result.returncode, result.stderr.count("\n")) == (2, 1)
     assert "cannot write" in result.stderr
     assert (sorted(tmp_path.iterdir()), output.read_text()) == ([data, output], "old")
+
+
+def test_columns_with_no_role_and_the_label_na_are_kept():
+    log = (
+        "user_id,region,time,city,text\n"
+        "1,NA,2024-03-01,a,x\n2,EU,2024-03-01,b,y\n1,NA,2024-03-02,c,z\n"
+    )
+    result = convert("-", "-o", "-", input=log)
+    assert (result.stdout, "left out" in result.stderr) == (log, False)

@@ -1,3 +1,6 @@
+import csv
+import io
+
 import pytest
 
 from profiler.errors import ProfilerError
@@ -11,7 +14,22 @@ USERS = {
 }
 ROWS = [line.split("\t", 4) for line in TRAIN.splitlines()]
 COPY = "".join("###__###".join(row) + "\n" for row in ROWS)
+
+
+def resaved(text, **dialect):
+    out = io.StringIO()
+    csv.writer(out, **dialect).writerows(line.split("\t") for line in text.splitlines())
+    return out.getvalue()
+
+
 FORMS = {
+    "commas": resaved(TRAIN),
+    "semicolons": resaved(TRAIN, delimiter=";"),
+    "all quoted": resaved(TRAIN, delimiter="\t", quoting=csv.QUOTE_ALL),
+    "codes as floats": TRAIN.replace("\t1\t", "\t1.0\t"),
+    "empty for unknown": TRAIN.replace("\t0\t", "\t\t"),
+    "one-word title": "搜狗用户数据\nExported\t2024-03-01\n" + TRAIN,
+    "chinese header": "用户ID\t年龄\t性别\t学历\t搜索词\n" + TRAIN,
     "original": TRAIN,
     "crlf": TRAIN.replace("\n", "\r\n"),
     "cr": TRAIN.replace("\n", "\r"),
@@ -96,3 +114,29 @@ def test_six_real_users_convert_with_every_query(
         line[0]: (line[4:], *(code if code != "0" else None for code in line[1:4]))
         for line in lines
     }
+
+
+TEST = 'A1\t天气,地图\t"股票\nB2\t小说\nC3\t电影\t音乐\t新闻\n'
+
+
+@pytest.mark.parametrize(
+    "text", ["Export\n" + TEST, resaved(TEST), resaved(TEST, delimiter="\t", quoting=csv.QUOTE_ALL)]
+)
+def test_copies_of_a_test_file_read_alike(save, contents, text):
+    assert contents(read_users(save(text, "b.TEST"))) == contents(read_users(save(TEST, "a.TEST")))
+
+
+def test_a_first_user_who_wrote_nothing_is_no_title(save):
+    assert read_users(save("D4\n" + TEST, "a.TEST")).ids == ["D4", "A1", "B2", "C3"]
+
+
+@pytest.mark.parametrize("text", [TRAIN, TEST])
+@pytest.mark.parametrize("totals", ["Total\t5\t4\t7\n", "合计\t300\n"])
+def test_a_row_of_totals_is_no_user(save, text, totals):
+    with pytest.raises(ProfilerError, match=r"row 4: .* row of totals"):
+        read_users(save(text + totals, "a.TEST"))
+
+
+def test_zero_stays_a_class_in_a_table_of_small_codes(save):
+    users = read_users(save("u1,0,1,2,天气\nu2,1,0,0,股票\nu3,1,1,0,小说\n"))
+    assert (users.layout, users.labels["column_2"].tolist()) == ("table", ["0", "1", "1"])

@@ -11,7 +11,7 @@ from sklearn.model_selection import check_cv
 
 from profiler import limits
 from profiler.errors import ProfilerError
-from profiler.io import Source, read_users, stream_users
+from profiler.io import Source, read_users, stream_users, write_table
 
 HEADER = "user_id,gender,text\n"
 BODY = "007,m,股票行情\n110101199003074518,f,连衣裙\n007,m,NA\nu3,f,null\n"
@@ -317,3 +317,61 @@ def test_real_files_need_no_option(shared_data, name, count, targets):
     users = read_users(shared_data / "text" / f"{name}.csv")
     assert (len(users), list(users.labels)) == (count, targets)
     assert users.labels.notna().all(axis=None)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+@pytest.mark.parametrize("ids", ["1234", "张王李赵", [f"{name}@x.cn" for name in "abcd"]])
+@pytest.mark.parametrize("line", ["{0},{1},{2}\n", "{2},{0},{1}\n"])
+def test_two_stray_quotes_swallow_nobody_whatever_the_ids(save, contents, encoding, ids, line):
+    rows = list(zip(ids, "fmfm", ['"天气', "股票", '显示器27"', "小说"], strict=True))
+    text = "".join(line.format(*row) for row in [("user_id", "gender", "text"), *rows])
+    expected = {user: ([query], label) for user, label, query in rows}
+    assert contents(read_users(save(text, encoding=encoding))) == expected
+
+
+def test_prose_with_commas_is_not_taken_for_rows(save):
+    users = read_users(
+        save('user_id,gender,text\n1,f,"hi\nok,thanks,bye"\n2,m,"早\n今天,天气,好"\n')
+    )
+    assert list(users.texts) == [["hi", "ok,thanks,bye"], ["早", "今天,天气,好"]]
+
+
+def test_a_second_row_of_headings_is_no_user(save):
+    assert read_users(save("user_id,gender,text\n用户ID,性别,内容\n1,f,a\n2,m,b\n")).ids == [
+        "1",
+        "2",
+    ]
+
+
+def test_a_row_of_totals_is_refused_but_a_user_may_be_called_sum(save):
+    text = "user_id,age,text\nann,1,a\nbob,2,b\n"
+    with pytest.raises(ProfilerError, match="row 4: 'Total' starts a row of totals"):
+        read_users(save(text + "Total,3,\n"))
+    assert read_users(save(text + "sum,2,hello\n")).ids == ["ann", "bob", "sum"]
+
+
+def test_na_as_unknown_is_reported_even_if_it_costs_the_target(save, told):
+    read_users(save("user_id,region,text\n1,NA,a\n2,EU,b\n"))
+    assert "'NA' in 'region' is taken as unknown" in told.text
+
+
+@pytest.mark.parametrize("limit", ["WORKBOOK_BYTES", "WORKBOOK_CELLS"])
+def test_a_workbook_past_a_limit(tmp_path, monkeypatch, limit):
+    write_table(pd.DataFrame({"user_id": ["1", "2"], "text": ["a", "b"]}), tmp_path / "a.xlsx")
+    monkeypatch.setattr(f"profiler.limits.{limit}", 5)
+    with pytest.raises(ProfilerError, match="more than the limit of 5 "):
+        read_users(tmp_path / "a.xlsx")
+
+
+def test_ids_in_a_parquet_index_with_no_name(tmp_path):
+    frame = pd.DataFrame({"gender": ["f", "m"], "text": ["a", "b"]}, ["007", "008"])
+    frame.to_parquet(tmp_path / "index.parquet")
+    frame.assign(user_id=["x", "y"]).to_parquet(tmp_path / "both.parquet")
+    assert read_users(tmp_path / "index.parquet").ids == ["007", "008"]
+    both = read_users(tmp_path / "both.parquet")
+    assert (both.ids, list(both.labels)) == (["x", "y"], ["gender"])
+
+
+def test_a_zero_width_space_makes_no_new_class(save):
+    users = read_users(save(HEADER + "1,f\u200b,a\n2,m,b\n3,f,c\n"))
+    assert users.labels["gender"].tolist() == ["f", "m", "f"]
