@@ -1,12 +1,13 @@
 """A file's columns as a task's inputs and labels, with errors that name file, row and column."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import pandas as pd
 
 from profiler.io import Table
 from profiler.io.labels import LabelColumn, label_table
 from profiler.io.log import ID
+from profiler.io.values import NO_LABEL
 
 
 def typed_columns(table: Table, types: Mapping[str, str]) -> pd.DataFrame:
@@ -15,18 +16,23 @@ def typed_columns(table: Table, types: Mapping[str, str]) -> pd.DataFrame:
     readers = {
         "number": table.numbers,
         "date": table.dates,
-        "category": lambda name: table.frame[name].astype("category"),
+        "category": lambda name: _categories(table.frame[name]),
         "text": table.frame.get,
     }
     typed = {name: readers[kind](name) for name, kind in types.items()}
     return pd.DataFrame(typed, index=table.frame.index)
 
 
-def class_labels(table: Table, column: str) -> pd.Series:
+def _categories(cells: pd.Series) -> pd.Series:
+    """R writes NA, and a database NULL, where a spreadsheet leaves the cell empty."""
+    return cells.mask(cells.str.lower().isin(NO_LABEL), "").astype("category")
+
+
+def class_labels(table: Table, column: str, unknown: Collection[str] = ()) -> pd.Series:
     """A column of classes, each in its commonest spelling, and None where it is unknown."""
     table.require([column])
     rows = [str(row) for row in range(len(table))]
-    labels = LabelColumn(column, "class", ())
+    labels = LabelColumn(column, "class", unknown)
     labels.see(table.name, pd.DataFrame({ID: rows, column: table.frame[column]}))
     known = labels.labels()
     assert known is not None

@@ -27,6 +27,7 @@ class Roles:
     id: str | None
     inputs: dict[str, str]
     targets: dict[str, Literal["class", "number"]]
+    unknown: list[str]
 
 
 def find_roles(table: Table, options: Mapping[str, Any]) -> Roles:
@@ -47,7 +48,7 @@ def find_roles(table: Table, options: Mapping[str, Any]) -> Roles:
     inputs = {n: forced.get(n) or type_of(table.frame[n]) for n in free if n != id_column}
     if not inputs:
         raise ProfilerError(f"{table.name} has no column left to learn from")
-    roles = Roles(columns, id_column, inputs, targets)
+    roles = Roles(columns, id_column, inputs, targets, list(options["unknown"]))
     _announce(roles)
     return roles
 

@@ -19,8 +19,6 @@ if TYPE_CHECKING:
     from profiler import Fit, Recipe
     from profiler.evaluate import Section
 
-TOTALS = ("total", "totals", "grand total", "sum", "合计", "总计", "合計", "總計")
-
 
 def _column_option(name: str, help: str, repeatable: bool = True) -> Option:
     return Option(
@@ -46,6 +44,13 @@ class AnyTable(Task):
         _column_option("numeric", "A column or target to read as numbers."),
         _column_option("category", "A column or target to read as categories."),
         _column_option("text_column", "A column to read as free text."),
+        Option(
+            "unknown",
+            "A class that means not known, such as -1. '' makes NA and null classes.",
+            commands=("train", "cv"),
+            repeatable=True,
+            metavar="VALUE",
+        ),
     )
 
     def read(self, job: Job) -> Dataset:
@@ -80,21 +85,13 @@ class AnyTable(Task):
 
 
 def _labels(table: Table, roles: Roles) -> pd.DataFrame:
-    _refuse_totals(table)
     present = [name for name in roles.targets if name in table]
     table.require(present or roles.targets)
     return pd.DataFrame(
         {
             name: table.numbers(name)
             if roles.targets[name] == "number"
-            else class_labels(table, name)
+            else class_labels(table, name, roles.unknown)
             for name in present
         }
     )
-
-
-def _refuse_totals(table: Table) -> None:
-    """A spreadsheet's last row of sums would be learned as one enormous example."""
-    first = table.frame.iloc[:, 0]
-    if first.iloc[-1].lower().rstrip(":：") in TOTALS and (first == first.iloc[-1]).sum() == 1:
-        table.fail(len(table) - 1, first.name, "starts a row of totals; remove that row")

@@ -84,7 +84,7 @@ def test_a_word_among_numbers_is_named(orders, saved, column):
 
 def test_a_row_of_totals_is_refused(orders, saved):
     totals = pd.DataFrame({"order_id": ["Total"], "price": [orders["price"].sum()]})
-    with pytest.raises(ProfilerError, match=r"row 242, .* row of totals"):
+    with pytest.raises(ProfilerError, match=r"row 242: .* row of totals"):
         table.train(saved(pd.concat([orders, totals])), target="price")
 
 
@@ -99,3 +99,12 @@ def test_the_raw_titanic_file(shared_data):
     model = table.train(shared_data / "titanic" / "train.csv", target="Survived")
     assert model.extras["roles"]["id"] == "PassengerId"
     assert model.summary["scores"]["Survived"]["accuracy"] > 0.81
+
+
+def test_na_is_an_empty_cell_and_unknown_names_other_labels(orders, saved):
+    gaps = orders.assign(shop=orders["shop"].where(orders["mood"] == "Glad")).drop(columns="note")
+    gaps.loc[:19, "mood"] = "?"
+    model = table.train(saved(gaps), target="mood", unknown="?")
+    blank = table.predict(model, saved(gaps))
+    assert set(blank["mood"]) == {"Glad", "Cross"}
+    pd.testing.assert_frame_equal(table.predict(model, saved(gaps, na_rep="NA")), blank)
