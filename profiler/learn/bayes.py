@@ -17,7 +17,7 @@ from profiler.threads import in_order
 
 
 class BayesLearner(Learner):
-    """Multinomial naive Bayes, for features that are not negative. It has nothing to say of numbers.
+    """Multinomial naive Bayes, for features that are not negative. A number gets its mean.
 
     ``smoothing`` is in units of a mean entry, shared among the classes by their size so that a
     small class is not flattened. The scores are not calibrated: the stack does that.

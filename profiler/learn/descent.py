@@ -51,8 +51,8 @@ def descend(
     """Run one epoch of dual coordinate descent (Hsieh et al. 2008) over the rows in ``order``.
 
     A model minimises ``sum(weights**2 / scales / own_scales) / 2 + sum(cost * loss)``, where the
-    loss is the squared hinge if ``hinge`` and the squared error otherwise. Returns, for each model, the size
-    of the gradient that was met, relative to its size at the start of training.
+    loss is the squared hinge if ``hinge`` and the squared error otherwise. Returns, for each model,
+    the size of the gradient that was met, relative to its size at the start of training.
     """
     scratch = np.zeros((4, LANES), np.float32)
     zero, score, norm, change = 0, 1, 2, 3
@@ -99,3 +99,37 @@ def descend(
             store(weights, column, add_scaled(load(weights, column), scaled, value))
     remaining: Array = np.sqrt(met / at_start)
     return remaining
+
+
+@compiled
+def best_bias(
+    indptr: Array,
+    indices: Array,
+    data: Array,
+    y: Array,
+    cost: Array,
+    hinge: Array,
+    weights: Array,
+    bias: Array,
+    bias_scale: float,
+) -> None:
+    """Move each model's bias to the minimum for its weights, by Newton's method.
+
+    Descent that ends early leaves all of a model's scores shifted by its last few rows. The stack
+    cannot learn that shift, as the folds' models and the final one each have their own.
+    """
+    scores = np.zeros_like(y)
+    for row in range(len(y)):
+        total = load(scores, row)
+        for entry in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
+            total = add_scaled(total, load(weights, np.uint32(indices[entry])), data[entry])
+        store(scores, row, total)
+    for _ in range(4):
+        slope, curvature = bias / bias_scale, np.full(LANES, 1 / bias_scale)
+        for row in range(len(y)):
+            for lane in range(LANES):
+                error = scores[row, lane] + bias[lane] - y[row, lane]
+                pull = 2 * cost[row, lane] * (not hinge[lane] or error * y[row, lane] < 0)
+                slope[lane] += pull * error
+                curvature[lane] += pull
+        bias -= slope / curvature

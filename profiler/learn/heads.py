@@ -1,7 +1,7 @@
 """Where each head's scores stand in a row of scores, and what they mean."""
 
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -32,7 +32,7 @@ class Heads:
     def __init__(self, classes: Sequence[int]) -> None:
         self.classes = list(classes)
         ends = list(accumulate(map(width, classes), initial=0))
-        self.columns = [slice(start, end) for start, end in zip(ends, ends[1:], strict=False)]
+        self.columns = [slice(start, end) for start, end in pairwise(ends)]
         self.width = ends[-1]
 
     def __iter__(self) -> Iterator[tuple[int, slice]]:

@@ -5,34 +5,47 @@ from typing import Any
 
 import numpy as np
 
+from profiler.form import Array
 from profiler.learn.learner import Lesson
 from profiler.learn.matrices import take
 
 SMOTE_NEIGHBOURS = 5
+FEWEST_KEPT = 100
 
 
 def reweigh(lesson: Lesson, method: str) -> Lesson:
     """Apply ``"weights"``, ``"over"`` or ``"under"``. A row drawn twice gets twice the weight."""
     if method in ("none", "smote") or not lesson.classes:
         return lesson
-    if method == "weights":
-        counts = np.bincount(lesson.y)
-        return replace(lesson, weights=lesson.weights * (counts.mean() / counts)[lesson.y])
+    counts = np.bincount(lesson.y)
+    if method != "weights":
+        lesson = _redraw(lesson, counts, method)
+    # This evens out what under-sampling has spared, too.
+    totals = np.bincount(lesson.y, lesson.weights)
+    return replace(lesson, weights=lesson.weights * (totals.mean() / totals)[lesson.y])
+
+
+def _redraw(lesson: Lesson, counts: Array, method: str) -> Lesson:
     from imblearn.over_sampling import RandomOverSampler
     from imblearn.under_sampling import RandomUnderSampler
 
-    sampler = (RandomOverSampler if method == "over" else RandomUnderSampler)(
-        random_state=lesson.seed
+    # Cutting every class to the size of a tiny one would leave nothing to learn from.
+    size = max(counts.min(), FEWEST_KEPT, counts.max() // 10)
+    sampler = (
+        RandomOverSampler(random_state=lesson.seed)
+        if method == "over"
+        else RandomUnderSampler(
+            sampling_strategy=dict(enumerate(counts.clip(max=size))), random_state=lesson.seed
+        )
     )
     sampler.fit_resample(lesson.rows[:, None], lesson.y)
     kept, draws = np.unique(sampler.sample_indices_, return_counts=True)
-    return replace(
-        lesson, rows=lesson.rows[kept], y=lesson.y[kept], weights=lesson.weights[kept] * draws
-    )
+    weights = lesson.weights[kept] * draws
+    return replace(lesson, rows=lesson.rows[kept], y=lesson.y[kept], weights=weights)
 
 
 def smote(features: Any, lesson: Lesson) -> tuple[Any, Lesson]:
-    """Return the lesson's features with made-up rows for the smaller classes, and a lesson on those.
+    """The lesson's features with made-up rows for the smaller classes, and a lesson on those.
 
     A class of one row has no neighbour to be mixed with, and stays as it is.
     """

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from profiler.errors import ProfilerError, require_choice
 from profiler.form import Array
 from profiler.learn import lanes
-from profiler.learn.descent import column_totals, count_rows, descend
+from profiler.learn.descent import best_bias, column_totals, count_rows, descend
 from profiler.learn.forms import Linear
 from profiler.learn.learner import Learner, Lesson
 from profiler.threads import in_order
@@ -113,16 +113,18 @@ class SparseLearner(Learner):
         cost *= self.C
         weights, bias = lanes.zeros(matrix.shape[1]), np.zeros(lanes.LANES)
         indptr = matrix.indptr.astype(np.int64)
-        state = y, cost, hinge, scales, ratios, dual, weights, bias, BIAS_SCALE
+        pending = cost.copy()
+        state = y, pending, hinge, scales, ratios, dual, weights, bias, BIAS_SCALE
         random = np.random.default_rng(problems[0].lesson.seed)
         for _ in range(self.epochs):
             # Each model has its own end, and an order that owes nothing to the others in its block.
             order = random.permutation(len(y))
-            order = order[cost[order].any(axis=1)]
+            order = order[pending[order].any(axis=1)]
             if not len(order):
                 break
             remaining = descend(indptr, matrix.indices, matrix.data, order, *state)
-            cost[:, remaining < self.tolerance] = 0
+            pending[:, remaining < self.tolerance] = 0
+        best_bias(indptr, matrix.indices, matrix.data, y, cost, hinge, weights, bias, BIAS_SCALE)
         used = len(problems)
         return weights[:, :used], bias[:used] + [problem.centre for problem in problems]
 

@@ -114,4 +114,6 @@ class Prediction:
 
 def _in_order(values: Iterable[Any]) -> list[Any]:
     plain = [value.item() if isinstance(value, np.generic) else value for value in values]
+    if odd := [value for value in plain if not isinstance(value, str | int | float)]:
+        raise ProfilerError(f"a label must be text or a number; got {odd[0]!r}")
     return sorted(plain, key=lambda value: (isinstance(value, str), value))

@@ -55,7 +55,7 @@ class Teacher:
             )
 
     def _lesson(self, rows: Array, head: int) -> tuple[Lesson, Array]:
-        """The lesson, whose classes are renumbered to those that its rows have, and which those are."""
+        """The lesson, renumbered to the classes that its rows have, and which those are."""
         rows = rows[~np.isnan(self.codes[rows, head])]
         y, seen = self.codes[rows, head], np.empty(0, np.intp)
         if self.heads.classes[head]:

@@ -80,11 +80,11 @@ def fit(
     trainer = TopTrainer(targets, _stack(recipe, len(candidates)), recipe.goal, seed)
     if splits is None:
         splits = _folds(recipe, targets, labels, labelled, seed)
-    rounds = Rounds(splits, labelled, trainer.learns, seed)
+    rounds = Rounds(splits, labelled, trainer.learns, max(teacher.heads.classes), seed)
     if trainer.stack is not None and not rounds.splits:
         raise ProfilerError("a stack needs held-out rows to learn from, and there are none")
 
-    # Threaded BLAS would make the result depend on the cores; a capped solver stops early by design.
+    # Threaded BLAS would make the result depend on the cores; capped solvers stop early by design.
     with threadpool_limits(1), warnings.catch_warnings(), ThreadPoolExecutor(1) as background:
         warnings.simplefilter("ignore", ConvergenceWarning)
         warnings.filterwarnings("ignore", "The number of unique classes")  # a guess; we know
@@ -96,7 +96,7 @@ def fit(
         with step("Stacking"), blaming("the stack"):
             choice, rows, held_out = _fit_top(trainer, trained, rounds, codes, jobs)
     chosen = trained[choice.resample]
-    summary = _summary(recipe, choice, chosen, rounds, codes)
+    summary = _summary(recipe, choice, chosen, rounds, codes) | {"seed": seed}
     members, top = shrink(chosen.members, choice.top)
     views = features.encoders(used)
     return Fit(Model(task, recipe.to_dict(), views, members, top, summary), rows, held_out)

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Mapping
 from importlib.metadata import EntryPoint, entry_points
+from numbers import Integral, Real
 from typing import Any
 
 from profiler.errors import ProfilerError, require_choice
@@ -36,6 +37,12 @@ BUILT_IN = {
         "boosting": "profiler.learn.boosting:BoostingLearner",
         "neural": "profiler.learn.neural:NeuralLearner",
     },
+}
+_PLAIN: dict[Any, tuple[type, str]] = {
+    bool: (bool, "true or false"),
+    int: (Integral, "a whole number"),
+    float: (Real, "a number"),
+    str: (str, "text"),
 }
 _registered: dict[str, dict[str, type]] = {VIEWS: {}, LEARNERS: {}}
 
@@ -79,6 +86,9 @@ def build(maker: type, name: str, part: Part, given: Mapping[str, Any] = {}) -> 
     """Construct a recipe's part, adding those of ``given`` that its class takes."""
     options = {key: value for key, value in part.items() if key not in ("kind", "source", "views")}
     allowed = inspect.signature(maker).parameters
-    for key in options:
+    for key, value in options.items():
         require_choice(f"an option of {name!r}", key, allowed)
+        wanted, said = _PLAIN.get(allowed[key].annotation, (object, ""))
+        if not isinstance(value, wanted):
+            raise ProfilerError(f"{key} of {name!r} must be {said}; got {value!r}")
     return maker(**{key: value for key, value in given.items() if key in allowed} | options)

@@ -16,10 +16,10 @@ Split = tuple[Array, Array]
 #: Rows, each with the round that scored them.
 Scored = list[tuple[int, Array]]
 
-# A fold this large can teach a stack by itself, a part at a time. With smaller ones, the members
-# are also trained without each pair of folds.
-SELF_SUFFICIENT_FOLD = 200
-PARTS = 3
+# A large fold can teach a stack by itself, a part at a time. With smaller ones that would
+# understate the model, so the members are also trained without each pair of folds.
+FOLD_ROWS_A_CLASS, LARGE_FOLD = 125, 1500
+PARTS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +33,9 @@ class Trial:
 class Rounds:
     """The members' trainings: one a split, any for pairs of splits, and last, one on all rows."""
 
-    def __init__(self, splits: Sequence[Split], labelled: Array, tuned: bool, seed: int) -> None:
+    def __init__(
+        self, splits: Sequence[Split], labelled: Array, tuned: bool, classes: int, seed: int
+    ) -> None:
         self.splits = [
             (np.intersect1d(a, labelled), np.intersect1d(b, labelled)) for a, b in splits
         ]
@@ -42,7 +44,8 @@ class Rounds:
         self.training = [train for train, _ in self.splits]
         self.scored = [held for _, held in self.splits]
         self._pairs: dict[frozenset[int], int] = {}
-        if tuned and any(len(held) < SELF_SUFFICIENT_FOLD for held in self.scored):
+        enough = min(FOLD_ROWS_A_CLASS * max(classes, 2), LARGE_FOLD)
+        if tuned and any(len(held) < enough for held in self.scored):
             for (a, first), (b, second) in combinations(enumerate(self.splits), 2):
                 self._pairs[frozenset((a, b))] = len(self.training)
                 self.training.append(np.intersect1d(first[0], second[0]))

@@ -32,7 +32,7 @@ from profiler.profiling.tagging import Tagging, tag_users
 from profiler.profiling.task import UserProfiling
 from profiler.profiling.training import train
 from profiler.profiling.vectors import user_vectors
-from profiler.tasks.arguments import choose_recipe
+from profiler.tasks.arguments import SEED, choose_recipe
 from profiler.tasks.job import Dataset
 from profiler.tasks.task import labels_of
 from profiler.text.tokenizer import Words
@@ -84,7 +84,7 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, unlabelled: Any = None) -> Self:
         """Learn from users ``X``. Those with no label, and ``unlabelled`` ones, help too."""
         data = self._dataset(X, y, unlabelled)
-        fitted = train(data, self._recipe(), self.random_state or 0, self.n_jobs)
+        fitted = train(data, self._recipe(), SEED.value(self.random_state), self.n_jobs)
         scores = measure_all(labels_of(data).iloc[fitted.rows], fitted.held_out)
         summary = {"data": {"rows": len(data)}, **fitted.model.summary, "scores": scores}
         self.model_ = replace(fitted.model, summary=summary)
@@ -158,7 +158,7 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """
         data = self._dataset(X, y)
         data = replace(data, ids=given_ids(X, ids, len(data)))
-        fitted = train(data, for_audit(self._recipe()), self.random_state or 0, self.n_jobs)
+        fitted = train(data, for_audit(self._recipe()), SEED.value(self.random_state), self.n_jobs)
         unlabelled = data.take(np.flatnonzero(labels_of(data).isna().all(axis=1)))
         return audit_fit(data, fitted, [unlabelled], TOP.value(top), self.n_jobs)
 
@@ -219,6 +219,8 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         tags.target_tags.multi_output = True
+        if self.numeric:  # Scorers would look for classes, and splitters would stratify.
+            tags.estimator_type = "regressor"
         return tags
 
 
@@ -226,7 +228,12 @@ def load(path: str | PathLike[str]) -> Profiler:
     """Open a profiling model, saved by `Profiler.save` or by ``profiler train``."""
     model = open_model(path)
     numeric = [target.name for target in model.targets if target.type == "number"]
-    loaded = Profiler(model.recipe, features=side_columns(model), numeric=numeric)
+    loaded = Profiler(
+        model.recipe,
+        features=side_columns(model),
+        numeric=numeric,
+        random_state=model.summary["seed"],
+    )
     loaded.model_ = model
     return loaded
 

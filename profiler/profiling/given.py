@@ -1,6 +1,6 @@
 """Users and labels in the many shapes in which Python callers give them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,13 +8,13 @@ import pandas as pd
 
 from profiler.errors import ProfilerError, require_choice
 from profiler.profiling.inputs import TEXT, inputs_of
-from profiler.text.tokens import GAP, Tokens
+from profiler.text.tokens import Tokens
 
 
 def given_inputs(users: Any, features: list[str]) -> pd.DataFrame:
-    """Texts, tokens, or a frame with ``text`` and the ``features``, as the engine takes them."""
+    """Texts, or a frame with ``text`` and the ``features``, as the engine takes them."""
     if isinstance(users, Tokens):
-        users = [user.replace(GAP, " ") for user in users.joined]
+        raise ProfilerError("Profiler tokenises for itself: give it texts, and user_dict if needed")
     is_frame = isinstance(users, pd.DataFrame)
     if not features and not (is_frame and users.shape[1] > 1):
         return inputs_of(users)
@@ -27,18 +27,45 @@ def given_labels(y: Any, names: Sequence[str] = ()) -> pd.DataFrame:
     """Labels as a frame. Columns without a name take ``names``, or are called ``label``."""
     if isinstance(y, pd.Series) and y.name is not None and (len(names) != 1 or y.name in names):
         y = y.to_frame()
+    if isinstance(y, list | tuple) and _are_rows(y):
+        y = pd.DataFrame(y) if isinstance(y[0], Mapping) else np.array(y, dtype=object)
     if isinstance(y, pd.DataFrame | Mapping):
-        columns = {str(name): list(column) for name, column in y.items()}
+        columns = [(str(name), cells) for name, cells in y.items()]
     elif isinstance(y, np.ndarray) and y.ndim == 2 and y.shape[1] > 1:
-        columns = dict(
-            zip(names or [f"label_{n}" for n in range(y.shape[1])], y.T.tolist(), strict=False)
-        )
-    elif y is None:
-        raise ProfilerError("labels are needed, and y is None")
+        columns = [*zip(names or [f"label_{n}" for n in range(y.shape[1])], y.T, strict=False)]
     else:
-        columns = {next(iter(names), "label"): list(y.ravel() if isinstance(y, np.ndarray) else y)}
+        columns = [(next(iter(names), "label"), y.ravel() if isinstance(y, np.ndarray) else y)]
+    labels = {name: _column(name, cells) for name, cells in columns}
+    if len(labels) < len(columns) or len({len(column) for column in labels.values()}) > 1:
+        raise ProfilerError("the columns of labels need different names and the same length")
+    return pd.DataFrame(labels)
+
+
+def _are_rows(y: Sequence[Any]) -> bool:
+    """Whether ``y`` has a row of several targets' labels for each user, not a list of tags."""
+    if y and all(isinstance(row, Mapping) for row in y):
+        return True
+    if not all(isinstance(row, list | tuple) and len(row) == len(y[0]) > 1 for row in y):
+        return False
+    # One user's tags never repeat, and different targets' labels seldom mix.
+    columns = [set(column) - {None} for column in zip(*y, strict=True)]
+    apart = sum(map(len, columns)) == len(set().union(*columns))
+    return bool(y) and (apart or any(len(set(row)) < len(row) for row in y))
+
+
+def _column(name: str, cells: Any) -> pd.Series:
+    if isinstance(cells, str | Mapping) or not isinstance(cells, Iterable):
+        raise ProfilerError(
+            f"{name!r} must be a list with a label for each user; got {cells!r:.40}"
+        )
     # As objects, whole numbers stay whole beside a missing label.
-    return pd.DataFrame({name: pd.Series(cells, dtype=object) for name, cells in columns.items()})
+    return pd.Series([_label(cell) for cell in cells], dtype=object)
+
+
+def _label(cell: Any) -> Any:
+    if isinstance(cell, pd.Interval):
+        return str(cell)
+    return None if isinstance(cell, str) and not cell.strip() else cell
 
 
 def types_of(labels: pd.DataFrame, multi_label: list[str], numeric: list[str]) -> dict[str, Any]:

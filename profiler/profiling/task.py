@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from profiler.errors import ProfilerError
 from profiler.profiling import forms, options  # noqa: F401  (opening a model needs its forms)
 from profiler.tasks.job import Dataset, Job, Outcome
 from profiler.tasks.task import Task
@@ -80,6 +81,8 @@ class UserProfiling(Task):
         assert job.model is not None
         coverage = Coverage(job.model, job.options["min_precision"])
         if job.options["format"] == "sogou":
+            if path.suffix.lower() in (".xlsx", ".parquet", ".jsonl"):
+                raise ProfilerError(f"--format sogou writes plain text, not {path.suffix}")
             write_submission(coverage.counted(frames), path, delimiter=" ", header=False)
         else:
             super().write(coverage.counted(frames), path, job)

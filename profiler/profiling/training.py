@@ -1,13 +1,15 @@
 """Training a profiling model: the one path behind the command and the estimator."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from profiler.model.engine import Fit, fit
-from profiler.model.recipe import Recipe
+from profiler.model.recipe import Part, Recipe
 from profiler.profiling.inputs import TEXT
 from profiler.profiling.record import make_record
 from profiler.tasks.job import Dataset
 from profiler.tasks.task import labels_of
+from profiler.text.tokenizer import word_list
 
 TASK = "users"
 
@@ -28,4 +30,12 @@ def train(data: Dataset, recipe: Recipe, seed: int, jobs: int | None) -> Fit:
         "side_columns": [name for name in data.inputs if name != TEXT],
         "record": make_record(fitted.model, data, fitted.rows, fitted.held_out),
     }
-    return replace(fitted, model=replace(fitted.model, extras=extras))
+    settings = recipe.to_dict() | {"views": {n: _portable(v) for n, v in recipe.views.items()}}
+    return replace(fitted, model=replace(fitted.model, settings=settings, extras=extras))
+
+
+def _portable(view: Part) -> Part:
+    """A view's settings without the folders of this machine. The model holds what was read."""
+    lists = {key: word_list(view[key]) for key in ("user_words", "stop_words") if key in view}
+    file = {"pretrained": Path(view["pretrained"]).name} if view.get("pretrained") else {}
+    return {**view, **lists, **file}

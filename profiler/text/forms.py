@@ -53,7 +53,7 @@ class NGramTable(Encoder, kind="text.ngrams"):
         return hashing.lookup_table(self.keys.copy()), self.weights.astype(np.float32)
 
     def transform(self, rows: Any, shared: int | None = None) -> csr_array:
-        """``shared`` is for the training rows: how many of the n-grams two or more of them have."""
+        """``shared`` is for the training rows: how many n-grams owe their place to no one row."""
         table, weights = self._lookup
         users = tokens_of(rows).joined
         parts = hashing.count_known(*hash_ngrams(users, self.unit, self.size), table)

@@ -23,7 +23,7 @@ def _extend(state: np.uint64, value: np.uint64) -> np.uint64:
 
 @compiled
 def hash_words(codes: Array, ends: Array, longest: int) -> tuple[Array, Array]:
-    """Hash each run of 1 to ``longest`` words within a text. Returns hashes, and each user's end."""
+    """Hash each run of 1 to ``longest`` words within a text. Also gives each user's end."""
     hashes = np.empty((len(codes) // 2 + len(ends) + 1) * longest, np.uint32)
     stops = np.empty(len(ends), np.int64)
     open_runs = np.empty(longest, np.uint64)
@@ -128,8 +128,8 @@ def count_known(hashes: Array, stops: Array, table: Array) -> tuple[Array, Array
 def weigh(counts: Array, indices: Array, indptr: Array, weights: Array, shared: int) -> None:
     """Turn counts into ``(1 + log(count)) * weight`` in place, and scale each row to length 1.
 
-    Columns from ``shared`` on are the row's alone: they get half the weight, and do not count in
-    the length unless they make up most of it.
+    Columns from ``shared`` on would be unknown without this row: they get half the weight, and do
+    not count in the length unless they make up most of it.
     """
     for row in range(len(indptr) - 1):
         squares, own_squares = 0.0, 0.0

@@ -34,15 +34,17 @@ class NGrams(View):
     ``entries_a_user`` a row on average. If it still has three times ``max_entries``, the
     commonest n-grams, which say least, are left out.
 
-    `fit_transform` measures a row's length without the n-grams that no other row has. A new user's
-    such n-grams are unknown and so left out too, and held-out rows then score as new users will.
+    With ``min_users=1``, a user's text could be pieced together from overlapping hashes.
+
+    `fit_transform` measures a row's length without the n-grams that are known only thanks to that
+    row. A new user's such n-grams are unknown, so held-out rows then score as new users will.
     """
 
     def __init__(
         self,
         unit: str = "word",
         size: int = 2,
-        min_users: int = 1,
+        min_users: int = 2,
         max_features: int = 500_000,
         max_entries: int | None = None,
         entries_a_user: int | None = None,
@@ -71,8 +73,10 @@ class NGrams(View):
         keys, users = _tally(np.concatenate([*hashes]))
         scale = len(tokens) / max(len(sample), 1)
         kept = self._choose(users, scale)
-        self.shared_ = int((users[kept] * scale >= 2).sum())
-        weights = (1 + np.log((1 + len(sample)) / (1 + users[kept].clip(2)))) ** self.idf
+        self.shared_ = int((users[kept] * scale > self.min_users).sum())
+        weights = (
+            1 + np.log((1 + len(sample)) / (1 + users[kept].clip(self.min_users + 1)))
+        ) ** self.idf
         return NGramTable(self.unit, size, keys[kept], weights.astype(np.float16))
 
     def transform(self, X: Any) -> csr_array:

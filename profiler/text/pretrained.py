@@ -14,7 +14,7 @@ from profiler.text.normalise import normalise
 
 
 def read_vectors(path: str | PathLike[str]) -> tuple[list[str], Array]:
-    """Read word2vec's text format, or its binary one if the name has ``.bin``; either may be gzipped.
+    """Read word2vec's text format, or its binary one if the name has ``.bin``.
 
     Words are normalised as text is. Of several that come out alike, the first is kept.
     """

@@ -74,4 +74,4 @@ def word_list(words: Words) -> list[str]:
 def tag_list(pos: Iterable[str]) -> list[str]:
     """Starts of tags, from a list or from ``"n,v,j"``. None of them, or ``"all"``, is no filter."""
     tags = pos.replace(",", " ").split() if isinstance(pos, str) else list(pos)
-    return [] if tags == ["all"] else tags
+    return [] if tags == ["all"] else [tag.lower() for tag in tags]

@@ -139,3 +139,12 @@ def test_bayes():
     close(probabilities(scores(BayesLearner(1e-6), np.abs(X), lesson)), theirs)
     with pytest.raises(ProfilerError, match="negative"):
         BayesLearner().learn(X, lesson)
+
+
+@pytest.mark.parametrize("loss", ["hinge", "squared"])
+def test_stopping_early_shifts_no_scores(loss):
+    rng = np.random.default_rng(0)
+    X, y = 0.1 + rng.normal(0, 0.02, (2000, 100)), rng.integers(0, 2, 2000)
+    lessons = [Lesson(np.arange(2000), y, np.ones(2000), 2, seed) for seed in range(5)]
+    means = [SparseLearner(loss=loss, epochs=1).learn(X, one).scores(X).mean() for one in lessons]
+    np.testing.assert_allclose(means, 2 * y.mean() - 1, atol=0.01)

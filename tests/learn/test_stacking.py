@@ -53,10 +53,10 @@ def test_offsets_raise_macro_f1_of_a_rare_class():
     assert f1[1] > f1[0] + 0.04
 
 
-@pytest.mark.parametrize(("method", "each"), [("over", 20), ("under", 4), ("weights", 12)])
+@pytest.mark.parametrize(("method", "each"), [("over", 600), ("under", 120), ("weights", 360)])
 def test_resampling_evens_the_classes_within_the_lessons_rows(method, each):
-    y = np.array([0] * 20 + [1] * 4)
-    lesson = reweigh(Lesson(np.arange(100, 124), y, np.ones(24), 2, 0), method)
+    y = np.array([0] * 600 + [1] * 120)
+    lesson = reweigh(Lesson(np.arange(100, 820), y, np.ones(720), 2, 0), method)
     np.testing.assert_allclose(np.bincount(lesson.y, lesson.weights), [each, each])
     assert (y[lesson.rows - 100] == lesson.y).all()
 
@@ -68,3 +68,10 @@ def test_smote_mixes_only_training_rows_and_spares_a_class_of_one():
     )
     assert np.bincount(lesson.y).tolist() == [10, 10, 1]
     assert 5 <= rows[lesson.y == 1].min() <= rows[lesson.y == 1].max() <= 6
+
+
+def test_under_sampling_does_not_cut_every_class_to_a_tiny_one():
+    y = np.array([0] * 300 + [1] * 2)
+    lesson = reweigh(Lesson(np.arange(302), y, np.ones(302), 2, 0), "under")
+    assert np.bincount(lesson.y).tolist() == [100, 2]
+    np.testing.assert_allclose(np.bincount(lesson.y, lesson.weights), [51, 51])

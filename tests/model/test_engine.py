@@ -25,7 +25,7 @@ def fit(recipe, users, labels, **options):
 def test_no_label_reaches_its_own_rows_held_out_score(
     searchers, monkeypatch, large_folds, settings
 ):
-    monkeypatch.setattr(rounds, "SELF_SUFFICIENT_FOLD", 1 if large_folds else 500)
+    monkeypatch.setattr(rounds, "LARGE_FOLD", 1 if large_folds else 500)
     users, labels = searchers(120)
     splits = [(np.flatnonzero(np.arange(120) % 3 != k), np.arange(k, 120, 3)) for k in range(3)]
     changed = labels.copy()
@@ -125,9 +125,10 @@ def test_a_recipe_survives_toml(tmp_path, name):
             {"members": {"m": {"kind": "sparse", "views": ["words"], "c": 1}}},
             "option of 'm'.*got 'c'",
         ),
-        ({"members": {"m": {"kind": "forest", "views": ["words"], "trees": "x"}}}, "member 'm'"),
+        ({"members": {"m": {"kind": "forest", "views": ["words"], "trees": 0}}}, "member 'm'"),
         ({"views": {"words": {"kind": "tokens"}}}, "do not give numbers"),
-        ({"views": {"words": {"kind": "ngrams", "min_users": "x"}}}, "view 'words'"),
+        ({"views": {"words": {"kind": "ngrams", "max_entries": "x"}}}, "view 'words'"),
+        ({"views": {"words": {"kind": "ngrams", "idf": "no"}}}, "idf of 'words' must be a number"),
         ({"views": {"words": {"kind": "ngrams", "source": "words"}}}, "source of view 'words'"),
         ({"stack": {"kind": "forest", "trees": -1}}, "stack"),
     ],

@@ -28,6 +28,17 @@ def test_weibo_gender_over_five_folds(real):
     assert np.concatenate(right).mean() > 0.67
 
 
+def test_printed_scores_hold_with_ten_classes_and_few_users(real):
+    texts, labels, _ = real("thucnews")
+    gaps = []
+    for start in range(0, 4000, 1000):
+        model = Profiler().fit(texts[start : start + 1000], labels[start : start + 1000])
+        printed = model.scores_["topic"]
+        fresh = model.score(texts[5000:10_000], labels[5000:10_000])
+        gaps.append((printed["accuracy"] - fresh) / (np.ptp(printed["accuracy_interval"]) / 2))
+    assert abs(np.mean(gaps)) < 1
+
+
 @pytest.mark.parametrize("resample", [None, "under"])
 def test_printed_scores_and_probabilities_hold_on_fresh_users(real, resample):
     texts, labels, folds = real("waimai")

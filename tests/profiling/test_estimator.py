@@ -9,6 +9,7 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 from profiler import Profiler, ProfilerError, Recipe, load
 from profiler.text import Tokenizer
@@ -92,7 +93,12 @@ def test_it_works_in_scikit_learn(searchers):
     gender = labels["gender"].tolist()
     assert cross_val_score(Profiler(QUICK), users, labels, cv=2).mean() > 0.9
     assert cross_val_score(Profiler(QUICK), users, gender, cv=2, scoring="roc_auc").mean() > 0.9
-    assert make_pipeline(Tokenizer(), Profiler(QUICK)).fit(users, gender).score(users, gender) > 0.9
+    assert (
+        make_pipeline(FunctionTransformer(), Profiler(QUICK))
+        .fit(users, gender)
+        .score(users, gender)
+        > 0.9
+    )
     grid = {
         "stop_words": [
             [word for user in Tokenizer().fit_transform(users) for text in user for word in text],
@@ -147,3 +153,43 @@ def test_mistakes_are_named(fitted):
         Profiler().fit([*"abc"], [1, 2])
     with pytest.raises(ProfilerError, match="'zzz' is not among"):
         fitted.similar("zzz")
+
+
+@pytest.mark.parametrize(
+    ("labels", "expected"),
+    [
+        ([("f", 1), ("m", 2)] * 6, {"label_0": "f", "label_1": 1}),
+        ([[1, 1], [2, 3]] * 6, {"label_0": 1, "label_1": 1}),
+        ([{"sex": "f"}, {"sex": "m"}] * 6, {"sex": "f"}),
+        ([["a", "b"], ["b", "c"]] * 6, {"label": ["a", "b"]}),
+        (["f", "m", "f", "m", " ", ""] * 2, {"label": "f"}),
+        (pd.cut([10, 30] * 6, [0, 20, 40]), {"label": "(0, 20]"}),
+    ],
+)
+def test_labels_in_the_shapes_people_have(labels, expected):
+    model = Profiler(QUICK).fit(["口红", "篮球"] * 6, labels)
+    assert model.predict(["口红"]).iloc[0].to_dict() == expected
+    assert all(len(target.classes) <= 3 for target in model.model_.targets)
+
+
+@pytest.mark.parametrize(
+    "labels", [{"a": [1, 2], "b": [1]}, {"u1": 1, "u2": 2}, None, [b"a", b"b"]]
+)
+def test_labels_that_cannot_be_meant_are_refused(labels):
+    with pytest.raises(ProfilerError):
+        Profiler(QUICK).fit(["口红", "篮球"], labels)
+
+
+def test_a_number_is_scored_by_scikit_learn():
+    model = Profiler(QUICK, numeric=["label"])
+    assert (
+        cross_val_score(model, ["口红", "篮球"] * 40, [1.5, 9.0] * 40, cv=2, scoring="r2").min()
+        > 0.9
+    )
+
+
+def test_a_model_names_no_folder(searchers, tmp_path):
+    (tmp_path / "v.txt").write_text("1 2\n篮球 1 0\n", "utf-8")
+    model = Profiler(vectors=tmp_path / "v.txt").fit(*searchers(30)).model_
+    assert model.views["vectors"].words == ["篮球"]
+    assert tmp_path.name not in str(model.to_arrays()[0])

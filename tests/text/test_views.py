@@ -26,7 +26,8 @@ def character_grams(user):
 @pytest.mark.parametrize(("unit", "size"), [("word", 2), ("char", 5)])
 def test_ngrams_equal_scikit_learns_tfidf(searchers, unit, size):
     users = [[*user, "nba 2k game"] for user in searchers(60)[0]] + [[], ["lol"]]
-    ours = NGrams(unit, size, min_users=2).fit_transform(users)
+    users += users[:60] * 2  # so that no n-gram is at the edge of being known
+    ours = NGrams(unit, size).fit(users).transform(users)
     analyzer, documents = (
         (word_grams, Tokenizer().fit_transform(users))
         if unit == "word"
@@ -110,7 +111,14 @@ def test_the_tokeniser_can_be_searched_over(searchers):
 
 def test_a_training_row_looks_as_it_would_to_a_view_that_never_saw_it():
     users = ["aa bb cc", "aa bb", "bb cc", "aa cc own"]
-    view = NGrams(size=1)
+    view = NGrams(size=1, min_users=1)
     *shared, own = view.fit_transform(users).toarray()[-1]
     np.testing.assert_allclose(shared, view.transform(["aa cc never"]).toarray()[0, :-1], rtol=1e-6)
     assert own > 0
+
+
+@pytest.mark.parametrize("unit", ["word", "char"])
+def test_what_one_user_wrote_leaves_no_hash(unit):
+    common = ["call me"] * 3
+    with_secret = NGrams(unit, 6).fit([*common, "call 13900000000"]).form_.keys
+    assert set(with_secret) == set(NGrams(unit, 6).fit(common).form_.keys)
