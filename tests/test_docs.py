@@ -50,10 +50,11 @@ def test_the_python_page(walked, snippets):
     assert len(pd.read_parquet(walked / "tags.parquet")) == 100
 
 
-@pytest.mark.parametrize("page", ["README.md", "README.zh-CN.md"])
-def test_the_readmes_commands(walked, snippets, page):
-    Path("tagged.csv").unlink(missing_ok=True)
-    run(next(block for block in snippets(f"../{page}", "sh") if "profiler train" in block))
+def test_the_readmes_commands(snippets, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    english, chinese = (snippets(f"../{page}", "sh") for page in ("README.md", "README.zh-CN.md"))
+    assert re.sub("#.*", "", "".join(english)) == re.sub("#.*", "", "".join(chinese))
+    run(english[1])
     assert len(pd.read_csv("tagged.csv")) == 100
 
 
