@@ -13,6 +13,7 @@ from profiler.learn.heads import Heads, log_probabilities
 from profiler.learn.matrices import join
 from profiler.learn.targets import Prediction, Target
 from profiler.model.recipe import Recipe
+from profiler.threads import one_blas_thread
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,13 +90,12 @@ class Model(Form, kind="model.model"):
     ) -> dict[str, Prediction]:
         """Each target's predictions. ``done`` is as for `encode`."""
         done = {} if done is None else done
-        scores = [
-            member.scorer.scores(
-                join([self.encode(inputs, view, done) for view in member.views], 1)
-            )
-            for member in self.members.values()
-        ]
-        return self.top.predict(np.hstack(scores))
+        scores = []
+        with one_blas_thread:
+            for member in self.members.values():
+                views = [self.encode(inputs, view, done) for view in member.views]
+                scores.append(member.scorer.scores(join(views, 1)))
+            return self.top.predict(np.hstack(scores))
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model file, whole or not at all."""

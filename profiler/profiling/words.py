@@ -11,6 +11,7 @@ import numpy as np
 
 from profiler import limits
 from profiler.form import Array
+from profiler.io.texts import tidy
 from profiler.model.model import Model
 from profiler.profiling.forms import Vocabulary
 from profiler.profiling.similar import segmenter_of
@@ -33,7 +34,7 @@ def word_cutter(model: Model) -> Segmenter:
 
 
 def words_of(cutter: Segmenter, text: str) -> list[str]:
-    return cutter.cut(text).replace(GAP, " ").split()
+    return cutter.cut([tidy(text)])[0].replace(GAP, " ").split()
 
 
 def places(cutter: Segmenter, text: str) -> Iterator[tuple[str, int, int]]:

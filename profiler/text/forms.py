@@ -118,11 +118,11 @@ class Projection(Encoder, kind="text.projection"):
     directions: Linear
 
     def transform(self, rows: Any) -> Array:
-        columns = len(self.directions.weights)
         # In blocks, as taking columns copies them.
-        projected = np.vstack(
-            [self.directions.scores(one[:, :columns]) for one in row_blocks(rows)]
-        )
+        return np.vstack([self._project(block) for block in row_blocks(rows)])
+
+    def _project(self, rows: Any) -> Array:
+        projected = self.directions.scores(rows[:, : len(self.directions.weights)])
         length = np.linalg.norm(projected, axis=1, keepdims=True)
         return np.asarray(projected / np.maximum(length, 1e-12), np.float32)
 

@@ -34,10 +34,9 @@ _SORTS = {
 def habits(users: list[str]) -> Array:
     """A row of measures for each user's tab-separated texts."""
     tallies = np.vstack([_tally(*code_points(some), _sort_table()) for some in batches(users)])
-    texts, characters = tallies[:, 1:2], tallies[:, :-2].sum(axis=1, keepdims=True)
-    links = np.array([user.count("://") for user in users]).reshape(-1, 1)
+    texts, characters = tallies[:, 1:2], tallies[:, :-3].sum(axis=1, keepdims=True)
     # The root keeps a rare sort from being all outliers.
-    shares = np.sqrt(np.hstack([tallies / characters, links / texts]))
+    shares = np.sqrt(np.hstack([tallies[:, :-1] / characters, tallies[:, -1:] / texts]))
     return np.hstack([shares, np.log(texts), np.log(characters / texts)])
 
 
@@ -50,22 +49,24 @@ def _sort_table() -> Array:
     return table
 
 
-_COLUMNS = len(_SORTS) + 3
+_COLUMNS = len(_SORTS) + 4
+_COLON, _SLASH = ord(":"), ord("/")
 
 
 @compiled
 def _tally(codes: Array, ends: Array, sorts: Array) -> Array:
-    """Count each sort, then changes of sort, then characters that stand three times in a row."""
+    """Count each sort, then changes of sort, characters that stand three in a row, and links."""
     tallies = np.zeros((len(ends), _COLUMNS), np.int32)
     start = 0
     for user, end in enumerate(ends):
-        last_sort, last, before_last, changes, triples = 0, 0, 0, 0, 0
+        last_sort, last, before_last, changes, triples, links = 0, 0, 0, 0, 0, 0
         for code in codes[start:end]:
             sort = sorts[min(code, len(sorts) - 1)]
             tallies[user, sort] += 1
             changes += sort != last_sort
             triples += (code == last) & (code == before_last)
+            links += (before_last == _COLON) & (last == _SLASH) & (code == _SLASH)
             last_sort, last, before_last = sort, code, last
-        tallies[user, -2], tallies[user, -1] = changes, triples
+        tallies[user, -3], tallies[user, -2], tallies[user, -1] = changes, triples, links
         start = end
     return tallies

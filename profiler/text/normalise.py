@@ -4,25 +4,36 @@ import re
 import unicodedata
 from functools import cache
 
+import numpy as np
 import opencc
 
-_CONTROLS = re.compile("[\x00-\x08\x0a-\x1f\x7f\ud800-\udfff]")
+from profiler.form import Array
+
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
 _HAN = [chr(code) for code in range(0x4E00, 0xA000)]
 
 
 def without_controls(text: str) -> str:
-    """Put a space for each control character but tab, and for each lone surrogate."""
+    """Put a space for each lone surrogate, and each control character but tab and line feed."""
     return _CONTROLS.sub(" ", text)
 
 
 def normalise(texts: str) -> str:
     """Normalise tab-separated texts.
 
-    NFKC and OpenCC together cost more than segmenting, and most queries need neither, so each
-    text goes only through the steps that could change it.
+    NFKC and OpenCC together cost more than segmenting, and most queries need neither, so only
+    the texts that they could change go through them.
     """
-    could_change = _rules()[0].search
-    return "\t".join([_rewrite(text) if could_change(text) else text for text in texts.split("\t")])
+    texts = texts.lower()
+    codes = np.frombuffer(texts.encode("utf-32-le", "surrogatepass"), np.uint32)
+    pieces, done = [], 0
+    for position in np.flatnonzero(_rules()[0].take(codes, mode="clip")).tolist():
+        if position >= done:
+            start, end = texts.rfind("\t", done, position) + 1, texts.find("\t", position)
+            end = len(texts) if end < 0 else end
+            pieces += texts[done:start], _rewrite(texts[start:end])
+            done = end
+    return "".join([*pieces, texts[done:]])
 
 
 def _rewrite(text: str) -> str:
@@ -32,11 +43,13 @@ def _rewrite(text: str) -> str:
 
 
 @cache
-def _rules() -> tuple[re.Pattern[str], re.Pattern[str], opencc.OpenCC]:
+def _rules() -> tuple[Array, re.Pattern[str], opencc.OpenCC]:
+    """Whether each code point could change; what only OpenCC changes; and OpenCC."""
     converter = opencc.OpenCC("t2s")
     converted = converter.convert("\n".join(_HAN)).split("\n")
     changed = "".join(old for old, new in zip(_HAN, converted, strict=True) if old != new)
-    traditional = f"[{changed}\u3400-\u4dbf\U00020000-\U0003ffff]"
-    # All but printable ASCII without its capitals, and common Han characters.
-    unusual = "\x00-\x1fA-Z\x7f-\u4dff\ua000-\U0010ffff"
-    return re.compile(f"[{unusual}{changed}]"), re.compile(traditional), converter
+    # The last entry stands for all later code points.
+    could_change = np.ones(0xA001, bool)
+    could_change[0x09:0x0B] = could_change[0x20:0x7F] = could_change[0x4E00:0xA000] = False
+    could_change[[*map(ord, changed)]] = True
+    return could_change, re.compile(f"[{changed}\u3400-\u4dbf\U00020000-\U0003ffff]"), converter

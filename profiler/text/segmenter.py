@@ -13,7 +13,7 @@ from profiler.errors import ProfilerError, require_choice
 from profiler.form import Encoder
 from profiler.io.texts import Texts
 from profiler.text.normalise import normalise, without_controls
-from profiler.text.tokens import GAP, Tokens
+from profiler.text.tokens import GAP, Tokens, batches
 
 # Letters and marks of the scripts that jieba cuts into single characters.
 _FOREIGN = "À-ÖØ-öø-\u1fff\u3041-\u30fa\u30fc-\u30ff\uac00-\ud7a3"
@@ -21,6 +21,8 @@ _HAS_FOREIGN = re.compile(f"[{_FOREIGN}]")
 _INSIDE_WORD = re.compile(f"{GAP}(?<=[{_FOREIGN}a-zA-Z]{GAP})(?=[{_FOREIGN}a-zA-Z])")
 # A line of a jieba dictionary: a word, then perhaps a frequency, then perhaps a tag.
 _ENTRY = re.compile(r"(.+?)(?:\s+(\d{1,15}))?(?:\s+([a-z]+))?")
+# Several users a call: threads that trade the interpreter for each user mostly wait for it.
+_CALL_CHARACTERS = 25_000
 _building = threading.Lock()
 
 #: Words, each with its frequency and tag.
@@ -43,17 +45,25 @@ class Segmenter(Encoder, kind="text.segmenter"):
         require_choice("engine", self.engine, ("rjieba", "jieba"))
 
     def transform(self, rows: Any) -> Tokens:
-        return Tokens([self.cut(user) for user in texts_of(rows, self.column)], self.tag)
+        return Tokens(self.cut(texts_of(rows, self.column)), self.tag)
 
-    def cut(self, texts: str) -> str:
-        """Tokenise one user's tab-separated texts."""
-        texts = self.spelling(texts)
+    def cut(self, users: list[str]) -> list[str]:
+        """Tokenise each user's tab-separated texts."""
+        return [user for some in batches(users, _CALL_CHARACTERS) for user in self._cut(some)]
+
+    def _cut(self, users: list[str]) -> list[str]:
+        text = self.spelling("".join([f"\t{user}\t\n" for user in users]))
         if self.engine == "jieba":
             # Its tags depend on the words around, so it segments and tags in one go.
-            pairs = _engine(self).cut(texts)
-            return GAP.join([word for word, tag in pairs if self._keeps(word, tag)])
-        joined = GAP.join(_engine(self).cut(texts))
-        if _HAS_FOREIGN.search(texts):
+            joined = GAP.join([w for w, tag in _engine(self).cut(text) if self._keeps(w, tag)])
+        else:
+            joined = GAP.join(_engine(self).cut(text))
+        # Each user stands between a gap, a tab and a gap on either side.
+        cut = [user[3:-3] for user in (GAP + joined).split("\n")[:-1]]
+        return cut if self.engine == "jieba" else [*map(self._finish, cut)]
+
+    def _finish(self, joined: str) -> str:
+        if _HAS_FOREIGN.search(joined):
             joined = _INSIDE_WORD.sub("", joined)
         if self.pos or self.min_length > 1 or self.stop_words:
             return GAP.join([word for word in joined.split(GAP) if self._keeps(word)])
@@ -69,7 +79,7 @@ class Segmenter(Encoder, kind="text.segmenter"):
         return str(tuple(pairs[-1])[1]) if pairs else "x"
 
     def _keeps(self, word: str, tag: str | None = None) -> bool:
-        if word == "\t":
+        if word in ("\t", "\n"):
             return True
         if len(word) < self.min_length or word in self._stop_words:
             return False

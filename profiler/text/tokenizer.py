@@ -60,7 +60,7 @@ class Tokenizer(View):
         # jieba is pure Python, so threads would only queue for the interpreter.
         jobs = 1 if self.engine == "jieba" else self.n_jobs
         with step("Tokenising", len(users)) as advance:
-            for batch in in_order(lambda some: [*map(cut, some)], batches(users), jobs):
+            for batch in in_order(cut, batches(users), jobs):
                 joined += batch
                 advance(len(batch))
         return Tokens(joined, self.form_.tag)

@@ -52,11 +52,11 @@ class Tokens(Sequence[list[list[str]]]):
         return self[np.linspace(0, len(self) - 1, count).astype(np.intp)]
 
 
-def batches(users: list[str]) -> Iterator[list[str]]:
+def batches(users: list[str], characters: int = BATCH_CHARACTERS) -> Iterator[list[str]]:
     """Runs of users that are worth a call to compiled code and fit in cache; at least one."""
     start, size = 0, 0
     for end, user in enumerate(users):
-        if size >= BATCH_CHARACTERS:
+        if size >= characters:
             yield users[start:end]
             start, size = end, 0
         size += len(user) + 1
