@@ -38,7 +38,8 @@ def variants(auto: Recipe) -> Iterator[tuple[str, Recipe]]:
     yield "no POS filter on word2vec", with_view_options(auto, "vectors", NO_FILTER)
     yield "the POS filter on every view", with_view_options(auto, "tokens", TUTORIAL_FILTER)
     yield "without word2vec", without_view(auto, "vectors")
-    for dropped in auto.members:
+    # Self-training members join only with unlabelled users, which another section measures.
+    for dropped in [name for name in auto.members if not name.endswith("self-training")]:
         members = {name: member for name, member in auto.members.items() if name != dropped}
         yield f"without {dropped}", replace(auto, members=members)
     stack = {"kind": "blend", **(auto.stack or {}), "across_targets": False}
