@@ -20,11 +20,11 @@ if TYPE_CHECKING:
     from profiler.model.parts import register_learner as register_learner
     from profiler.model.parts import register_view as register_view
     from profiler.model.recipe import Recipe as Recipe
-    from profiler.profiling.analysis import audience as audience
-    from profiler.profiling.analysis import audit as audit
+    from profiler.profiling.analysis.files import audience as audience
+    from profiler.profiling.analysis.files import audit as audit
+    from profiler.profiling.analysis.inspection import inspect as inspect
     from profiler.profiling.estimator import Profiler as Profiler
     from profiler.profiling.estimator import load as load
-    from profiler.profiling.inspection import inspect as inspect
     from profiler.progress import notices as notices
     from profiler.tasks import Task as Task
     from profiler.tasks import check_task as check_task
@@ -49,11 +49,11 @@ _HOMES = {
     "Scorer": ".form",
     "Task": ".tasks",
     "View": ".view",
-    "audience": ".profiling.analysis",
-    "audit": ".profiling.analysis",
+    "audience": ".profiling.analysis.files",
+    "audit": ".profiling.analysis.files",
     "check_task": ".tasks",
     "get_task": ".tasks",
-    "inspect": ".profiling.inspection",
+    "inspect": ".profiling.analysis.inspection",
     "load": ".profiling.estimator",
     "notices": ".progress",
     "read_users": ".io",

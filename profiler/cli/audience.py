@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from profiler.cli import options, terminal
+from profiler.profiling.analysis.tables import drift_rows, group_rows, share_rows
 from profiler.profiling.options import NAMES, USERS
-from profiler.profiling.tables import drift_rows, group_rows, share_rows
 from profiler.tasks.arguments import LANG, REPORT
 
 
@@ -29,7 +29,7 @@ def command(model: Path, data: tuple[Path, ...], as_json: bool, **given: Any) ->
     A share is corrected for the model's errors; "tagged" is what counting its tags would give.
     Labels in DATA are ignored.
     """
-    from profiler.profiling.analysis import audience
+    from profiler.profiling.analysis.files import audience
 
     result = audience(model, data, **given)
     if as_json:

@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from profiler.cli import options, terminal
+from profiler.profiling.analysis.tables import Rows, excerpt
 from profiler.profiling.options import TOP
-from profiler.profiling.tables import Rows, excerpt
 from profiler.profiling.task import UserProfiling
 from profiler.tasks.arguments import JOBS, SEED
 
@@ -40,7 +40,7 @@ def command(data: tuple[Path, ...], as_json: bool, **given: Any) -> None:
 
     Each label is judged by a model that was trained without it.
     """
-    from profiler.profiling.analysis import audit
+    from profiler.profiling.analysis.files import audit
 
     result = audit(data, **given)
     if as_json:

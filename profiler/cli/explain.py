@@ -10,8 +10,8 @@ import click
 from profiler.cli import options, terminal
 from profiler.errors import ProfilerError
 from profiler.evaluate.tables import cell
+from profiler.profiling.analysis.tables import excerpt, word_rows
 from profiler.profiling.options import NAMES, NAMES_LANG, TOP, USERS
-from profiler.profiling.tables import excerpt, word_rows
 
 TITLES = {"words": "Words for it", "against": "Words against it", "texts": "Texts for it"}
 
@@ -38,8 +38,8 @@ def command(
     An effect is what a word or text adds to the log-odds of the tag, and "without" is the
     probability that the model gives when it is left out.
     """
-    from profiler.profiling.analysis import explain_in
-    from profiler.profiling.markers import marking_words
+    from profiler.profiling.analysis.files import explain_in
+    from profiler.profiling.analysis.markers import marking_words
     from profiler.profiling.opening import open_model
 
     if bool(data) != (user is not None):

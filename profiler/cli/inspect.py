@@ -31,7 +31,7 @@ def command(
 ) -> None:
     """Show how DATA is read, what it holds and what to fix; or what MODEL is and how it scored."""
     from profiler.io import Source
-    from profiler.profiling.inspection import inspect
+    from profiler.profiling.analysis.inspection import inspect
 
     result = inspect(Source(paths, encoding, delimiter), **reading_options(given, labelled=True))
     if as_json:

@@ -12,6 +12,9 @@ from profiler.learn.heads import Heads, log_probabilities
 
 Loss = Callable[[Array], tuple[float, Array]]
 
+# Noise earns a member up to about this share of the weight. With none, it need not be scored.
+NEGLIGIBLE_SHARE = 0.025
+
 
 class Blender:
     """Fits a `Blend` by penalised likelihood, which also calibrates it.
@@ -73,6 +76,9 @@ class Blender:
             return value + float(parameters @ penalties) / 2, gradient
 
         found = _minimise(objective, members + width, non_negative=members)
+        found[:members] *= (
+            found[:members] >= min(NEGLIGIBLE_SHARE, 0.5 / members) * found[:members].sum()
+        )
         weights = (found[:members] / spread * unit)[:, None]
         return weights, prior + found[members:] * unit - (weights * centre).sum(axis=0)
 

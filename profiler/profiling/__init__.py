@@ -1,1 +1,1 @@
-"""The user-profiling task: its recipes, its estimator, and what an analyst asks of a model."""
+"""The user-profiling task: its recipes, its estimator, and the tags that it gives."""

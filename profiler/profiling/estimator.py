@@ -17,13 +17,13 @@ from profiler.form import Array
 from profiler.learn.targets import Prediction
 from profiler.model.model import Model
 from profiler.model.recipe import Recipe
-from profiler.profiling.audience import size_audience
-from profiler.profiling.auditing import audit_fit, for_audit
+from profiler.profiling.analysis.audience import size_audience
+from profiler.profiling.analysis.auditing import audit_fit, for_audit
+from profiler.profiling.analysis.evidence import explain_user
+from profiler.profiling.analysis.markers import marking_words
 from profiler.profiling.customise import customised
-from profiler.profiling.evidence import explain_user
 from profiler.profiling.given import given_ids, given_inputs, given_labels, types_of
 from profiler.profiling.inputs import side_columns
-from profiler.profiling.markers import marking_words
 from profiler.profiling.opening import open_model
 from profiler.profiling.options import TOP
 from profiler.profiling.scoring import parts_of, score

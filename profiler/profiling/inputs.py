@@ -37,7 +37,9 @@ def has_text(inputs: pd.DataFrame) -> Array:
 
 def side_columns(model: Model) -> list[str]:
     """The columns that the model needs beside the text."""
-    return list(model.extras["side_columns"])
+    columns = model.extras.get("side_columns")
+    model.require(isinstance(columns, list), "it does not list its side columns")
+    return list(map(str, columns or ()))
 
 
 def dataset_of(users: Users, types: dict[str, Any] | None = None) -> Dataset:

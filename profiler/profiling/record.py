@@ -11,10 +11,10 @@ from profiler.evaluate.truth import known_rows
 from profiler.form import Array
 from profiler.learn.targets import Prediction, Target
 from profiler.model.model import Model
+from profiler.profiling.analysis.shares import learn_likelihood
+from profiler.profiling.analysis.words import learn_vocabulary, word_cutter
 from profiler.profiling.forms import Precision, Record, Spread
 from profiler.profiling.inputs import TEXT, has_text
-from profiler.profiling.shares import learn_likelihood
-from profiler.profiling.words import learn_vocabulary, word_cutter
 from profiler.tasks.job import Dataset
 from profiler.tasks.task import labels_of
 

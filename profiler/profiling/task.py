@@ -89,7 +89,7 @@ class UserProfiling(Task):
         return coverage.report()
 
     def sections(self, outcome: Outcome, job: Job) -> Iterator[Section]:
-        from profiler.profiling.sections import amount_section, words_section
+        from profiler.profiling.analysis.sections import amount_section, words_section
 
         assert outcome.data is not None and outcome.model is not None
         yield amount_section(outcome.data, outcome.predictions, job.lang)

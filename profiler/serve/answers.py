@@ -8,7 +8,7 @@ import pandas as pd
 from profiler.errors import ProfilerError
 from profiler.io.cells import cell_text
 from profiler.model.model import Model
-from profiler.profiling.evidence import explain_user
+from profiler.profiling.analysis.evidence import explain_user
 from profiler.profiling.inputs import inputs_of, side_columns
 from profiler.profiling.tagging import ID, Tagging, tag_columns
 from profiler.serve.messages import (

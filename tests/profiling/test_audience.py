@@ -4,7 +4,7 @@ import pytest
 from scipy.special import softmax
 
 from profiler import Profiler, ProfilerError, limits, load
-from profiler.profiling import audience, shares
+from profiler.profiling.analysis import audience, shares
 from profiler.profiling.inputs import inputs_of
 
 

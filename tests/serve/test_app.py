@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from profiler import ProfilerError, get_task, limits, load
-from profiler.profiling.evidence import explain_user
+from profiler.profiling.analysis.evidence import explain_user
 from profiler.serve import create_app, messages
 
 GIRL = ["口红色号", "连衣裙新款", "作业答案"]

@@ -13,11 +13,11 @@ from profiler.errors import ProfilerError
 from profiler.form import Array
 from profiler.learn.targets import Prediction, Target
 from profiler.model.model import Model
-from profiler.profiling.drift import Drift, Measure
+from profiler.profiling.analysis.drift import Drift, Measure
+from profiler.profiling.analysis.shares import estimate_shares
 from profiler.profiling.inputs import TEXT, has_text
 from profiler.profiling.record import by_head, record_of
 from profiler.profiling.scoring import score
-from profiler.profiling.shares import estimate_shares
 from profiler.profiling.sogou import class_names
 from profiler.progress import notices, step
 from profiler.threads import in_order

@@ -14,10 +14,10 @@ from profiler.learn.targets import Prediction
 from profiler.model.engine import Fit
 from profiler.model.model import Model
 from profiler.model.recipe import Recipe
+from profiler.profiling.analysis.tables import Rows, excerpt
 from profiler.profiling.inputs import TEXT, has_text
 from profiler.profiling.record import by_head, record_of
 from profiler.profiling.scoring import score
-from profiler.profiling.tables import Rows, excerpt
 from profiler.profiling.tagging import ID
 from profiler.progress import step
 from profiler.tasks.job import Dataset

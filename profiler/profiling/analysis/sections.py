@@ -16,9 +16,9 @@ from profiler.form import Array
 from profiler.learn.targets import Prediction
 from profiler.limits import READABLE_TERM_USERS
 from profiler.model.model import Model
+from profiler.profiling.analysis.markers import marking_words
+from profiler.profiling.analysis.tables import drift_rows, group_rows, share_rows, word_rows
 from profiler.profiling.inputs import TEXT
-from profiler.profiling.markers import marking_words
-from profiler.profiling.tables import drift_rows, group_rows, share_rows, word_rows
 from profiler.tasks.job import Dataset, Job
 from profiler.tasks.reporting import save_report
 from profiler.tasks.task import labels_of

@@ -11,8 +11,8 @@ import pandas as pd
 from profiler.errors import ProfilerError
 from profiler.io import Source, check_table_output, stream_users, write_table
 from profiler.model.recipe import Recipe
-from profiler.profiling.audience import size_audience
-from profiler.profiling.evidence import explain_user
+from profiler.profiling.analysis.audience import size_audience
+from profiler.profiling.analysis.evidence import explain_user
 from profiler.profiling.inputs import TEXT, dataset_of, inputs_of, side_columns
 from profiler.profiling.opening import Openable, open_model
 from profiler.profiling.options import TOP
@@ -70,7 +70,7 @@ def audience(
     result = size_audience(opened, batches, names=job.lang if names else None, jobs=job.jobs)
     result = result if by is None else {"by": by, **result}
     if report:
-        from profiler.profiling.sections import report_audience
+        from profiler.profiling.analysis.sections import report_audience
 
         report_audience(result, job, Path(report))
     return result
@@ -86,7 +86,7 @@ def audit(
     **options: Any,
 ) -> dict[str, Any]:
     """What ``profiler audit --json`` prints. The keywords are that command's options."""
-    from profiler.profiling.auditing import audit_fit, for_audit
+    from profiler.profiling.analysis.auditing import audit_fit, for_audit
 
     task, top = UserProfiling(), TOP.value(top)
     chosen, job = for_audit(choose_recipe(task, recipe)), make_job(task, "train", data, options)

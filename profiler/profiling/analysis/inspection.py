@@ -15,7 +15,7 @@ from profiler.io.reading import Options
 from profiler.io.source import Readable
 from profiler.model.file import MANIFEST
 from profiler.model.model import Model
-from profiler.profiling.advice import advice
+from profiler.profiling.analysis.advice import advice
 from profiler.profiling.opening import Fitted, open_model
 from profiler.progress import step
 from profiler.tasks.registry import load_model

@@ -7,11 +7,11 @@ import pandas as pd
 
 from profiler.form import Array
 from profiler.model.model import Model
+from profiler.profiling.analysis.rescoring import Rescorer, strengths_of
 from profiler.profiling.forms import Record
 from profiler.profiling.inputs import side_columns
 from profiler.profiling.options import TOP
 from profiler.profiling.record import record_of
-from profiler.profiling.rescoring import Rescorer, strengths_of
 from profiler.profiling.sogou import class_names
 
 #: Words are first tried alone. This many a class, beyond those asked for, go on to a fair trial.

@@ -1,0 +1,1 @@
+"""What an analyst asks of data and of a model: inspect, explain, audience and audit."""
