@@ -24,7 +24,7 @@ class Rescorer:
     def __init__(self, model: Model, side: pd.DataFrame) -> None:
         self._model, self._side = model, side
         self._tokenisers: dict[str, tuple[Segmenter, Callable[[str], str]]] = {
-            name: (view, cache(view.cut))
+            name: (view, _remembering(view))
             for name, view in model.views.items()
             if isinstance(view, Segmenter)
             and view.column == TEXT
@@ -51,6 +51,10 @@ class Rescorer:
         }
         side = None if self._side.empty else self._side.iloc[np.zeros(len(users), np.intp)]
         return self._model.predict(inputs_of(users, side), done)
+
+
+def _remembering(segmenter: Segmenter) -> Callable[[str], str]:
+    return cache(lambda text: segmenter.cut([text])[0])
 
 
 def values_of(prediction: Prediction) -> Array:
