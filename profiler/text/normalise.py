@@ -26,7 +26,8 @@ def normalise(texts: str) -> str:
     """
     texts = texts.lower()
     codes = np.frombuffer(texts.encode("utf-32-le", "surrogatepass"), np.uint32)
-    pieces, done = [], 0
+    pieces: list[str] = []
+    done = 0
     for position in np.flatnonzero(_rules()[0].take(codes, mode="clip")).tolist():
         if position >= done:
             start, end = texts.rfind("\t", done, position) + 1, texts.find("\t", position)
