@@ -1,5 +1,6 @@
 """The ``profiler`` command. It imports a subcommand's module only to run it."""
 
+import gc
 import signal
 import sys
 from importlib import import_module
@@ -34,6 +35,7 @@ COMMANDS = {
     "demo": "Train, evaluate and tag on a small synthetic corpus.",
 }
 SUMMARIES = TASK_COMMANDS | COMMANDS
+GC_ALLOCATIONS = 50_000
 
 
 class Main(click.Group):
@@ -86,8 +88,14 @@ def main() -> None:
     terminal.prepare_streams()
     # Unwinding, where the default is to die at once, removes half-written temporary files.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
-    # A file may be called "x[1].csv", which click would take for a pattern on Windows.
-    cli(prog_name="profiler", windows_expand_args=False)
+    # The libraries make half a million objects that live to the end. Searching them for garbage,
+    # while they are imported and again at exit, would be a third of a short run's time.
+    gc.set_threshold(GC_ALLOCATIONS)
+    try:
+        # A file may be called "x[1].csv", which click would take for a pattern on Windows.
+        cli(prog_name="profiler", windows_expand_args=False)
+    finally:
+        gc.freeze()
 
 
 def _names() -> list[str]:

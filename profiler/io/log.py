@@ -1,10 +1,11 @@
 """The rows of users' files, whatever their layout, under one set of column names."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime
 
 import pandas as pd
+import pyarrow.compute as pc
 
 from profiler.errors import ProfilerError
 from profiler.io import columns, values
@@ -80,17 +81,22 @@ class UserFile:
         """This file's name for a column."""
         return columns.require_column(self.names, column, self.name)
 
-    def frames(self, texts: bool) -> Iterator[pd.DataFrame]:
-        """The file's own columns, indexed by row number."""
+    def frames(self, wanted: Iterable[str], texts: bool) -> Iterator[pd.DataFrame]:
+        """The id, the time, the ``wanted`` columns and perhaps `TEXT`, indexed by row number."""
         if self._sheet is None:
-            yield from self._sogou.frames(texts)
+            for frame in self._sogou.frames(texts):
+                yield frame.assign(**{TEXT: frame["text"]}) if texts else frame
             return
+        names = list(dict.fromkeys(filter(None, [self.id, *self.times[:1], *wanted, columns.ROW])))
         spaced = any(cell.startswith(" ") for cell in (self._sheet.header.cells or ())[1:])
         for table in data_batches(self._sheet, overflow=self.names[-1] in self.texts):
-            frame = table.to_pandas().set_index(columns.ROW)
-            for name in self.texts if spaced and texts else ():  # typed as "id, text"
-                frame[name] = frame[name].str.removeprefix(" ")
-            yield frame
+            chosen = table.select(names)
+            if texts:
+                cells = [table[name] for name in self.texts]
+                if spaced:  # typed as "id, text"
+                    cells = [pc.replace_substring_regex(one, "^ ", "") for one in cells]
+                chosen = chosen.append_column(TEXT, pc.binary_join_element_wise(*cells, "\t"))
+            yield chosen.to_pandas().set_index(columns.ROW)
 
 
 def given_columns(options: Options) -> list[str]:
@@ -125,12 +131,10 @@ class Log:
         reading.rows = reading.rows_without_id = reading.rows_outside_window = 0
         for file in self.files:
             names = {name: file.require(name) for name in wanted}
-            for own in file.frames(texts):
+            for own in file.frames(names.values(), texts):
                 frame = pd.DataFrame({ID: self._ids(file, own)} | {n: own[names[n]] for n in names})
                 if texts:
-                    frame[TEXT] = own[file.texts[0]]
-                    for name in file.texts[1:]:
-                        frame[TEXT] += "\t" + own[name]
+                    frame[TEXT] = own[TEXT]
                 keep = frame[ID] != ""
                 reading.rows += len(frame)
                 reading.rows_without_id += int((~keep).sum())

@@ -1,6 +1,5 @@
 """What each user wrote, held compactly."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, overload
 
@@ -10,13 +9,11 @@ import pandas as pd
 from profiler import limits
 from profiler.errors import ProfilerError
 
-_BREAKS = re.compile(r"[\t\r\n]+")
-
 
 def tidy(text: str) -> str:
     """Put exactly one tab between texts: a tab or a line break separates them, none is empty."""
     if "\n" in text or "\r" in text or "\t\t" in text:
-        text = _BREAKS.sub("\t", text)
+        text = "\t".join(filter(None, text.replace("\r", "\t").replace("\n", "\t").split("\t")))
     return text.strip("\t")
 
 
@@ -90,6 +87,15 @@ class Texts(Sequence[list[str]]):
 
     def __repr__(self) -> str:
         return f"<Texts of {len(self):,} users>"
+
+
+def texts_of(rows: Any, column: str) -> list[str]:
+    """Each user's tab-separated texts, from a frame's ``column`` or from a list of users."""
+    if isinstance(rows, pd.DataFrame):
+        if column not in rows and rows.shape[1] != 1:
+            raise ProfilerError(f"there is no text column {column!r} among {list(rows.columns)}")
+        rows = (rows[column] if column in rows else rows.iloc[:, 0]).tolist()
+    return Texts.of(rows).joined
 
 
 def _split(text: str) -> list[str]:

@@ -9,11 +9,12 @@ from scipy.sparse import csr_array
 
 from profiler.errors import ProfilerError
 from profiler.form import Array, Encoder
+from profiler.io.texts import texts_of
 from profiler.learn.forms import Linear
 from profiler.learn.matrices import row_blocks
 from profiler.text import hashing
 from profiler.text.habits import habits
-from profiler.text.segmenter import Segmenter, texts_of
+from profiler.text.segmenter import Segmenter
 from profiler.text.tokens import Tokens, code_points
 
 LONGEST = 12

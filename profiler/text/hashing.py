@@ -143,5 +143,7 @@ def weigh(counts: Array, indices: Array, indptr: Array, weights: Array, shared: 
                 own_squares += value**2
             counts[entry] = value
         length = np.sqrt(max(squares, squares / 4 + own_squares))
-        if length > 0:
-            counts[indptr[row] : indptr[row + 1]] *= np.float32(1 / length)
+        shrink = np.float32(1 / length if length > 0 else 1)
+        # As a slice, this would take two seconds longer to compile.
+        for entry in range(indptr[row], indptr[row + 1]):
+            counts[entry] *= shrink

@@ -7,11 +7,9 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any
 
-import pandas as pd
-
-from profiler.errors import ProfilerError, require_choice
+from profiler.errors import require_choice
 from profiler.form import Encoder
-from profiler.io.texts import Texts
+from profiler.io.texts import texts_of
 from profiler.text.normalise import normalise, without_controls
 from profiler.text.tokens import GAP, Tokens, batches
 
@@ -101,17 +99,6 @@ class Segmenter(Encoder, kind="text.segmenter"):
             (self.spelling(word), int(frequency) if frequency else None, tag or "n")
             for word, frequency, tag in (entry.groups() for entry in entries)
         )
-
-
-def texts_of(rows: Any, column: str) -> list[str]:
-    """Each user's tab-separated texts, from a frame's ``column`` or from a list of users."""
-    if isinstance(rows, pd.DataFrame) and rows.shape[1] != 1:
-        if column not in rows:
-            raise ProfilerError(f"there is no text column {column!r} among {list(rows.columns)}")
-        rows = rows[column]
-    elif isinstance(rows, pd.DataFrame):
-        rows = rows.iloc[:, 0]
-    return Texts.of(rows).joined
 
 
 def _engine(segmenter: Segmenter) -> Any:

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from profiler.io.texts import texts_of
 from profiler.text.forms import Habits
 from profiler.text.habits import habits
-from profiler.text.segmenter import texts_of
 from profiler.view import View
 
 SAMPLE_USERS = 10_000

@@ -7,8 +7,9 @@ from typing import Any
 from sklearn.utils.validation import check_is_fitted
 
 from profiler.io import read_lines
+from profiler.io.texts import texts_of
 from profiler.progress import step
-from profiler.text.segmenter import Segmenter, texts_of
+from profiler.text.segmenter import Segmenter
 from profiler.text.tokens import Tokens, batches
 from profiler.threads import in_order
 from profiler.view import View
