@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 from pyspark import SparkFiles
 
+from profiler import limits
 from profiler.io.grouping import merged
 from profiler.io.log import ID, TEXT
 from profiler.io.texts import Texts, check_length, tidy
@@ -22,6 +23,8 @@ from profiler.spark.arrow import Batches
 from profiler.spark.rows import POSITION, cell
 
 VECTOR = "vector"
+#: The hash of the id, by which a partition is sorted.
+HASH = " hash"
 
 
 @lru_cache(maxsize=4)
@@ -33,8 +36,8 @@ def shipped_model(name: str) -> Model:
 def tag_partition(
     name: str, tagging: Tagging, vectors: bool, schema: pa.Schema, batches: Batches
 ) -> Batches:
-    """Tag the users of one partition, in which each user's rows are adjacent."""
-    for users in merged(_frames(batches)):
+    """Tag the users of one partition, which is sorted by `HASH`."""
+    for users in merged(map(_by_user, _whole_users(batches))):
         tags = tagged(shipped_model(name), users, tagging, vectors)
         columns = [pa.array(tags[field.name], field.type, from_pandas=True) for field in schema]
         yield from pa.table(columns, schema=schema).to_batches()
@@ -56,15 +59,27 @@ def tagged(model: Model, users: pd.DataFrame, tagging: Tagging, vectors: bool) -
     return tags.assign(**{POSITION: users[POSITION]})
 
 
-def _frames(batches: Batches) -> Iterator[pd.DataFrame]:
+def _whole_users(batches: Batches) -> Iterator[pa.Table]:
     """Spark cuts a batch at 10,000 rows, which of a log is too few users to be worth a call."""
     held: list[pa.RecordBatch] = []
     size = 0
     for batch in filter(len, batches):
+        hashes = batch[HASH].to_numpy()
+        last_user = int(np.searchsorted(hashes, hashes[-1]))
+        starts_here = last_user > 0 or (held and held[-1][HASH][-1].as_py() != hashes[0])
+        # Past the limit on one user, `merged` is given the rows so that it can refuse them.
+        if size >= (BATCH_CHARACTERS if starts_here else 5 * limits.USER_CHARACTERS):
+            yield pa.Table.from_batches([*held, batch[:last_user]])
+            held, size, batch = [], 0, batch[last_user:]
         held.append(batch)
         size += batch[TEXT].nbytes
-        if size >= BATCH_CHARACTERS:
-            yield pa.Table.from_batches(held).to_pandas()
-            held, size = [], 0
     if held:
-        yield pa.Table.from_batches(held).to_pandas()
+        yield pa.Table.from_batches(held)
+
+
+def _by_user(rows: pa.Table) -> pd.DataFrame:
+    """Each user's rows together, even if two ids have one hash, and in the order of the input."""
+    users = rows[ID].combine_chunks().dictionary_encode().indices.to_numpy()
+    order = np.lexsort((rows[POSITION].to_numpy(), users))
+    frame: pd.DataFrame = rows.drop_columns(HASH).take(order).to_pandas()
+    return frame

@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 from pyspark import SparkFiles
-from pyspark.sql import DataFrame, SparkSession, types
+from pyspark.sql import DataFrame, SparkSession, functions, types
 
 from profiler.errors import ProfilerError
 from profiler.io.log import ID, TEXT
@@ -21,7 +21,7 @@ from profiler.profiling.opening import Openable, open_model
 from profiler.profiling.tagging import ID as USER_ID
 from profiler.profiling.tagging import Tagging
 from profiler.spark.arrow import mapped
-from profiler.spark.executor import VECTOR, tag_partition, tagged
+from profiler.spark.executor import HASH, VECTOR, tag_partition, tagged
 from profiler.spark.rows import POSITION, Rows, cell
 
 
@@ -51,8 +51,10 @@ def tag_rows(model: Model, rows: Rows, tagging: Tagging, vectors: bool) -> DataF
     """The tags, with each user's first `POSITION`."""
     tagging.check(model)
     selected, schema = rows.select(side_columns(model)), _schema(model, tagging, vectors)
-    # A sort spills to disk, where collect_list would hold a user's rows in the JVM's heap.
-    grouped = selected.repartition(ID).sortWithinPartitions(ID, POSITION)
+    # A sort spills to disk, where collect_list would hold a user's rows in the JVM's heap. On one
+    # number Spark sorts by radix, so the rest of the order is left to the executor's Python.
+    hashed = selected.repartition(ID).withColumn(HASH, functions.xxhash64(ID))
+    grouped = hashed.sortWithinPartitions(HASH)
     name = _ship(model, selected.sparkSession)
     return mapped(grouped, partial(tag_partition, name, tagging, vectors, schema), schema)
 
