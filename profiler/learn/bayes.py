@@ -1,7 +1,6 @@
 """Naive Bayes on n-grams, alone or with self-training."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,14 +8,16 @@ from scipy.sparse import csr_array
 
 from profiler.errors import ProfilerError
 from profiler.form import Array, Scorer
+from profiler.learn.blocks import Block, in_blocks
 from profiler.learn.forms import Linear
 from profiler.learn.heads import probabilities
-from profiler.learn.learner import Learner, Lesson
+from profiler.learn.learner import JointLearner, Lesson
 from profiler.learn.matrices import take
+from profiler.learn.products import column_sums
 from profiler.threads import in_order
 
 
-class BayesLearner(Learner):
+class BayesLearner(JointLearner):
     """Multinomial naive Bayes, for features that are not negative. A number gets its mean.
 
     ``smoothing`` is in units of a mean entry, shared among the classes by their size so that a
@@ -26,25 +27,26 @@ class BayesLearner(Learner):
     def __init__(self, smoothing: float = 0.5) -> None:
         self.smoothing = smoothing
 
-    def learn(self, features: Any, lesson: Lesson) -> Scorer:
-        return next(self.learn_all(features, [replace(lesson, rows=np.arange(len(lesson.y)))], 1))
-
     def learn_all(self, features: Any, lessons: Sequence[Lesson], jobs: int) -> Iterator[Scorer]:
         matrix = csr_array(features, dtype=np.float32)
         if not (self.smoothing > 0 and matrix.data.min(initial=1) >= 0):
             raise ProfilerError("naive Bayes needs smoothing above 0 and no negative feature")
         smoothing = self.smoothing * float(matrix.data.sum()) / max(matrix.nnz, 1) or 1.0
 
-        def learn(lesson: Lesson) -> Scorer:
-            if not lesson.classes:
-                return Linear(
-                    np.zeros((matrix.shape[1], 1), np.float32), np.array([lesson.y.mean()])
-                )
-            membership = np.zeros((matrix.shape[0], lesson.classes), np.float32)
-            membership[lesson.rows, lesson.y] = lesson.weights
-            return self._from_totals(matrix.T @ membership, smoothing, matrix, lesson)
+        def add_up(block: Block) -> Array:
+            membership = np.zeros((matrix.shape[0], len(block)), np.float32)
+            for lane, (lesson, code) in enumerate(block):
+                membership[lesson.rows, lane] = lesson.weights * (lesson.y == code)
+            return column_sums(matrix, membership)
 
-        return in_order(learn, lessons, jobs)
+        def learn(summed: tuple[Lesson, Array]) -> Scorer:
+            lesson, totals = summed
+            if not lesson.classes:
+                return Linear(np.zeros_like(totals), np.array([lesson.y.mean()]))
+            return self._from_totals(totals, smoothing, matrix, lesson)
+
+        totals = in_blocks(add_up, lessons, [one.classes or 1 for one in lessons], jobs)
+        return in_order(learn, zip(lessons, totals, strict=True), jobs)
 
     def _from_totals(
         self, totals: Array, smoothing: float, matrix: csr_array, lesson: Lesson
@@ -90,9 +92,7 @@ class SelfTrainingLearner(BayesLearner):
             for _ in range(10):
                 guesses *= shares / (guesses.mean(axis=0) + 1e-12)
                 guesses /= guesses.sum(axis=1, keepdims=True)
-            model = _log_rates(
-                totals + rows.T @ (self.weight * guesses).astype(np.float32), smoothing
-            )
+            model = _log_rates(totals + column_sums(rows, self.weight * guesses), smoothing)
         return model
 
 

@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 from profiler.form import Array
 from profiler.learn.forms import Blend, Linear
 from profiler.learn.forms.blend import evidence
-from profiler.learn.heads import Heads, log_probabilities
+from profiler.learn.heads import Heads
 
 Loss = Callable[[Array], tuple[float, Array]]
 
@@ -58,21 +58,24 @@ class Blender:
         return Blend(heads.classes, weights, bias, Linear(correction, -centre @ correction))
 
     def _weigh(self, scores: Array, y: Array, classes: int) -> tuple[Array, Array]:
-        members, width = scores.shape[1:]
+        rows, members, width = scores.shape
         centre = scores.mean(axis=0)
-        centred = scores - centre
+        # With a class a row, NumPy's inner loops are long.
+        centred = np.ascontiguousarray((scores - centre).transpose(1, 2, 0), np.float32)
         if width > 1:
-            centred -= centred.mean(axis=2, keepdims=True)
-        spread = _nonzero(np.sqrt((centred**2).mean(axis=(0, 2))))
-        table = (centred / spread[:, None]).transpose(1, 0, 2).reshape(members, -1)
+            centred -= centred.mean(axis=1, keepdims=True)
+        table = centred.reshape(members, -1)
+        spread = _nonzero(np.sqrt(np.square(table).mean(axis=1)))
+        table /= spread[:, None]
         prior, unit = _prior(y, classes)
-        loss = _loss(y, classes, prior, unit)
+        loss = _loss(y, classes, prior[None], unit)
 
         def objective(parameters: Array) -> tuple[float, Array]:
             weights, shift = parameters[:members], parameters[members:]
-            value, slope = loss((weights @ table).reshape(-1, width) + shift)
-            penalties = np.r_[self.penalty * weights, shift]
-            gradient = np.r_[table @ slope.ravel(), slope.sum(axis=0)] + penalties
+            summed = (weights.astype(np.float32) @ table).reshape(width, rows)
+            value, slope = loss(summed + shift.astype(np.float32)[:, None])
+            penalties = np.concatenate([self.penalty * weights, shift])
+            gradient = np.concatenate([table @ slope.ravel(), slope.sum(axis=1)]) + penalties
             return value + float(parameters @ penalties) / 2, gradient
 
         found = _minimise(objective, members + width, non_negative=members)
@@ -87,13 +90,14 @@ class Blender:
         loss = _loss(y, classes, summed, unit)
 
         def objective(parameters: Array) -> tuple[float, Array]:
-            value, slope = loss(clues @ parameters.reshape(clues.shape[1], -1).astype(np.float32))
+            weights = parameters.reshape(-1, clues.shape[1]).astype(np.float32)
+            value, slope = loss(weights @ clues.T)
             penalties = self.correction_penalty * parameters
-            gradient = (clues.T @ slope.astype(np.float32)).ravel() + penalties
+            gradient = (slope @ clues).ravel() + penalties
             return value + float(parameters @ penalties) / 2, gradient
 
         found = _minimise(objective, clues.shape[1] * summed.shape[1], non_negative=0)
-        return found.reshape(clues.shape[1], -1) * unit
+        return found.reshape(-1, clues.shape[1]).T * unit
 
 
 def _nonzero(spread: Array) -> Array:
@@ -109,18 +113,26 @@ def _prior(y: Array, classes: int) -> tuple[Array, float]:
 
 
 def _loss(y: Array, classes: int, base: Array, unit: float) -> Loss:
-    """The negative log-likelihood of ``base + unit * departure``, and its slope."""
+    """The negative log-likelihood of ``base + unit * departure.T``, and its slope."""
+    start = np.ascontiguousarray((base if classes else (base - y[:, None]) / unit).T, np.float32)
+    truth = y.astype(np.intp) if classes else 0, np.arange(len(y))
 
     def squared_error(departure: Array) -> tuple[float, Array]:
-        error = departure + (base - y[:, None]) / unit
-        return float((error**2).sum() / 2), error
+        error = departure + start
+        return float(np.square(error).sum(dtype=np.float64) / 2), error
 
     def log_loss(departure: Array) -> tuple[float, Array]:
-        logs = log_probabilities(base + departure)
-        truth = np.arange(len(y)), y.astype(np.intp)
-        slope = np.exp(logs)
+        scores = departure + start
+        if classes == 2:
+            scores = np.vstack([np.zeros_like(scores), scores])
+        scores -= scores.max(axis=0)
+        # The floor keeps out subnormal numbers, which are a hundred times slower to multiply.
+        slope = np.exp(np.maximum(scores, -30))
+        totals = slope.sum(axis=0)
+        slope /= totals
         slope[truth] -= 1
-        return -float(logs[truth].sum()), slope[:, -departure.shape[1] :]
+        value = (np.log(totals) - scores[truth]).sum(dtype=np.float64)
+        return float(value), slope[-len(departure) :]
 
     return log_loss if classes else squared_error
 

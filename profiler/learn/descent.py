@@ -13,23 +13,11 @@ from profiler.learn.lanes import LANES, add_scaled, load, store, times
 
 
 @compiled
-def count_rows(indptr: Array, indices: Array, by_row: Array, totals: Array) -> None:
-    """For each column, add up ``by_row`` over the rows that have it."""
-    for row in range(len(by_row)):
-        if by_row[row].any():
-            amount = load(by_row, row)
-            for column in indices[indptr[row] : indptr[row + 1]]:
-                store(totals, column, add_scaled(load(totals, column), amount, np.float32(1)))
-
-
-@compiled
-def column_totals(indices: Array, data: Array, columns: int) -> tuple[Array, Array]:
-    """The number of entries in each column, and the sum of their squares."""
-    entries, squares = np.zeros(columns, np.float32), np.zeros(columns, np.float32)
-    for entry, column in enumerate(indices):
-        entries[column] += 1
-        squares[column] += data[entry] ** 2
-    return entries, squares
+def add_column_totals(indices: Array, data: Array, entries: Array, squares: Array) -> None:
+    """Count the entries in each column, and sum their squares."""
+    for entry in range(len(indices)):
+        entries[indices[entry]] += 1
+        squares[indices[entry]] += data[entry] * data[entry]
 
 
 @compiled
@@ -47,17 +35,23 @@ def descend(
     weights: Array,
     bias: Array,
     bias_scale: float,
-) -> Array:
+    scratch: Array,
+    gradient: Array,
+) -> None:
     """Run one epoch of dual coordinate descent (Hsieh et al. 2008) over the rows in ``order``.
 
     A model minimises ``sum(weights**2 / scales / own_scales) / 2 + sum(cost * loss)``, where the
-    loss is the squared hinge if ``hinge`` and the squared error otherwise. Returns, for each model,
-    the size of the gradient that was met, relative to its size at the start of training.
+    loss is the squared hinge if ``hinge`` and the squared error otherwise. Each model's squared
+    ``gradient`` is added up as it is met. ``scratch`` is four rows of zeros.
     """
-    scratch = np.zeros((4, LANES), np.float32)
     zero, score, norm, change = 0, 1, 2, 3
-    met, at_start = np.zeros(LANES), np.full(LANES, 1e-30)
     for row in order:
+        wanted = False
+        for lane in range(LANES):
+            wanted |= cost[row, lane] > 0
+        if not wanted:
+            continue
+
         scores, norms, plain_norm = load(scratch, zero), load(scratch, zero), np.float32(0)
         # Unsigned indices spare the check for counting from the end.
         entries = range(np.uint64(indptr[row]), np.uint64(indptr[row + 1]))
@@ -84,8 +78,7 @@ def descend(
                     step = -dual[row, lane]
                 dual[row, lane] += step
                 bias[lane] += step * bias_scale
-                met[lane] += (step * curvature) ** 2
-                at_start[lane] += y[row, lane] ** 2
+                gradient[lane] += step * curvature * step * curvature
                 moved |= step != 0
             scratch[change, lane] = step
         if not moved:
@@ -97,39 +90,23 @@ def descend(
             scaled = steps if own_scales is None else times(steps, load(own_scales, column))
             value = data[entry] * scales[column]
             store(weights, column, add_scaled(load(weights, column), scaled, value))
-    remaining: Array = np.sqrt(met / at_start)
-    return remaining
 
 
-@compiled
-def best_bias(
-    indptr: Array,
-    indices: Array,
-    data: Array,
-    y: Array,
-    cost: Array,
-    hinge: Array,
-    weights: Array,
-    bias: Array,
-    bias_scale: float,
-) -> None:
-    """Move each model's bias to the minimum for its weights, by Newton's method.
+def best_bias(errors: Array, sides: Array, cost: Array, bias: Array, bias_scale: float) -> Array:
+    """Each model's best bias for its weights, by Newton's method.
 
+    ``errors`` are its scores without a bias, less ``y``. ``sides`` is ``y`` for a hinge, else 0.
     Descent that ends early leaves all of a model's scores shifted by its last few rows. The stack
     cannot learn that shift, as the folds' models and the final one each have their own.
     """
-    scores = np.zeros_like(y)
-    for row in range(len(y)):
-        total = load(scores, row)
-        for entry in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
-            total = add_scaled(total, load(weights, np.uint32(indices[entry])), data[entry])
-        store(scores, row, total)
+    twice, pending = np.full(len(errors), 2, np.float32), np.ones(LANES, bool)
     for _ in range(4):
-        slope, curvature = bias / bias_scale, np.full(LANES, 1 / bias_scale)
-        for row in range(len(y)):
-            for lane in range(LANES):
-                error = scores[row, lane] + bias[lane] - y[row, lane]
-                pull = 2 * cost[row, lane] * (not hinge[lane] or error * y[row, lane] < 0)
-                slope[lane] += pull * error
-                curvature[lane] += pull
-        bias -= slope / curvature
+        shifted = errors + bias.astype(np.float32)
+        pull = cost * (shifted * sides <= 0)
+        slope = bias / bias_scale + twice @ (pull * shifted)
+        step = slope / (1 / bias_scale + twice @ pull)
+        bias = bias - step * pending
+        pending &= np.abs(step) > 0.01
+        if not pending.any():
+            break
+    return bias

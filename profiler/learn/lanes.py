@@ -59,6 +59,18 @@ def load(typing_context: Any, matrix: Any, row: Any) -> Any:
 
 
 @_intrinsic
+def load_from(typing_context: Any, vector: Any, first: Any) -> Any:
+    """``vector[first : first + LANES]``, of a contiguous float32 vector."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(vector)(context, builder, arguments[0]).data
+        start = builder.bitcast(builder.gep(data, [arguments[1]]), _VECTOR.as_pointer())
+        return builder.load(start, align=4)
+
+    return _lanes(vector, types.intp), build
+
+
+@_intrinsic
 def store(typing_context: Any, matrix: Any, row: Any, value: Any) -> Any:
     """``matrix[row] = value``."""
 

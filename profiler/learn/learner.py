@@ -33,11 +33,11 @@ class Lesson:
         """How many columns of scores the head has."""
         return width(self.classes)
 
-    def columns(self) -> Array:
-        """``y`` with a column for each score: the number, or +1 for the class and -1 otherwise."""
+    def column(self, number: int) -> Array:
+        """What one column of scores aims at: the number, or +1 for its class and -1 otherwise."""
         if not self.classes:
-            return self.y[:, None]
-        return np.where(self.y[:, None] == np.arange(self.classes)[-self.width :], 1.0, -1.0)
+            return self.y
+        return np.where(self.y == self.classes - self.width + number, 1.0, -1.0)
 
 
 class Learner(BaseEstimator, ABC):  # type: ignore[misc]
@@ -58,15 +58,31 @@ class Learner(BaseEstimator, ABC):  # type: ignore[misc]
         return in_order(lambda one: self.learn(take(features, one.rows), one), lessons, jobs)
 
 
+class JointLearner(Learner):
+    """A learner whose lessons share work. Subclasses write `learn_all`."""
+
+    def learn(self, features: Any, lesson: Lesson) -> Scorer:
+        return next(self.learn_all(features, [replace(lesson, rows=np.arange(len(lesson.y)))], 1))
+
+    @abstractmethod
+    def learn_all(self, features: Any, lessons: Sequence[Lesson], jobs: int) -> Iterator[Scorer]:
+        """Learn each lesson from its rows of ``features``."""
+
+
 def sample(features: Any, lesson: Lesson, max_rows: int | None) -> tuple[Any, Lesson]:
     """Cut a lesson and its features to about ``max_rows`` random rows, keeping every class."""
+    lesson = capped(replace(lesson, rows=np.arange(len(lesson.y))), max_rows)
+    return take(features, lesson.rows), lesson
+
+
+def capped(lesson: Lesson, max_rows: int | None) -> Lesson:
+    """The lesson on about ``max_rows`` random rows of its own, with every class."""
     if max_rows is None or len(lesson.y) <= max_rows:
-        return features, lesson
+        return lesson
     kept = np.random.default_rng(lesson.seed).permutation(len(lesson.y))[:max_rows]
     if lesson.classes:
         kept = np.union1d(kept, np.unique(lesson.y, return_index=True)[1])
-    cut = replace(lesson, rows=lesson.rows[kept], y=lesson.y[kept], weights=lesson.weights[kept])
-    return take(features, kept), cut
+    return replace(lesson, rows=lesson.rows[kept], y=lesson.y[kept], weights=lesson.weights[kept])
 
 
 def validation_split(lesson: Lesson, share: float) -> tuple[Array, Array]:

@@ -1,7 +1,7 @@
 """Linear models for n-grams: every fold and class of every target in a few passes."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,36 +10,17 @@ from scipy.sparse import csr_array
 from profiler.errors import ProfilerError, require_choice
 from profiler.form import Array
 from profiler.learn import lanes
-from profiler.learn.descent import best_bias, column_totals, count_rows, descend
+from profiler.learn.blocks import Block, in_blocks
+from profiler.learn.descent import add_column_totals, best_bias, descend
 from profiler.learn.forms import Linear
-from profiler.learn.learner import Learner, Lesson
-from profiler.threads import in_order
+from profiler.learn.learner import JointLearner, Lesson
+from profiler.learn.products import column_sums, csr_parts, product
 
 # The bias is the weight of a constant feature whose square is this. A larger one slows the descent.
 BIAS_SCALE = 0.25
 
 
-@dataclass(frozen=True, eq=False)
-class Problem:
-    """One score column of one lesson."""
-
-    lesson: Lesson
-    column: int
-
-    @property
-    def y(self) -> Array:
-        if not self.lesson.classes:
-            return np.asarray(self.lesson.y - self.centre)
-        positive = self.column if self.lesson.classes > 2 else 1
-        return np.where(self.lesson.y == positive, 1.0, -1.0)
-
-    @property
-    def centre(self) -> float:
-        """Taken off a number before learning, so that the penalty does not pull it towards 0."""
-        return 0.0 if self.lesson.classes else float(self.lesson.y.mean())
-
-
-class SparseLearner(Learner):
+class SparseLearner(JointLearner):
     """A linear SVM (``loss="hinge"``, squared) or ridge regression (``"squared"``, and numbers).
 
     Features may first be scaled: by their inverse document frequency to the power ``rarity``, and
@@ -66,67 +47,48 @@ class SparseLearner(Learner):
         self.epochs = epochs
         self.tolerance = tolerance
 
-    def learn(self, features: Any, lesson: Lesson) -> Linear:
-        return next(self.learn_all(features, [replace(lesson, rows=np.arange(len(lesson.y)))], 1))
-
     def learn_all(self, features: Any, lessons: Sequence[Lesson], jobs: int) -> Iterator[Linear]:
         require_choice("loss", self.loss, ("hinge", "squared"))
         if not (self.C > 0 and self.smoothing > 0):
             raise ProfilerError(f"C and smoothing must be above 0; got {self.C}, {self.smoothing}")
         matrix = csr_array(features, dtype=np.float32)
-        entries, squares = column_totals(matrix.indices, matrix.data, matrix.shape[1])
+        entries, squares = np.zeros((2, matrix.shape[1]), np.float32)
+        add_column_totals(*csr_parts(matrix)[1:], entries, squares)
         idf = 1 + np.log(np.float32(1 + matrix.shape[0]) / (1 + entries))
         scales = _keeping_length(idf ** np.float32(2 * self.rarity), squares)
         squares *= scales
-        problems = [Problem(lesson, column) for lesson in lessons for column in range(lesson.width)]
-        blocks = [problems[at : at + lanes.LANES] for at in range(0, len(problems), lanes.LANES)]
-        solved = in_order(lambda block: self._solve(matrix, block, scales, squares), blocks, jobs)
-        weights, bias = np.empty((matrix.shape[1], 0), np.float32), np.empty(0)
-        for lesson in lessons:
-            # A lesson's columns may start in one block and end in another.
-            parts, wanted = [], lesson.width
-            while wanted:
-                if not len(bias):
-                    weights, bias = next(solved)
-                parts.append(Linear(weights[:, :wanted], bias[:wanted]))
-                weights, bias, wanted = (
-                    weights[:, wanted:],
-                    bias[wanted:],
-                    max(wanted - len(bias), 0),
-                )
-            yield Linear(
-                np.hstack([one.weights for one in parts]), np.hstack([one.bias for one in parts])
-            )
+        solve = partial(self._solve, matrix, scales, squares)
+        solved = in_blocks(solve, lessons, [one.width for one in lessons], jobs)
+        for lesson, columns in zip(lessons, solved, strict=True):
+            yield Linear(columns[:-1], columns[-1].astype(np.float64) + _centre(lesson))
 
-    def _solve(
-        self, matrix: csr_array, problems: Sequence[Problem], scales: Array, squares: Array
-    ) -> tuple[Array, Array]:
+    def _solve(self, matrix: csr_array, scales: Array, squares: Array, block: Block) -> Array:
+        """A column for each model: its weights, and last its bias."""
         y, cost, dual = (lanes.zeros(matrix.shape[0]) for _ in range(3))
         hinge = np.zeros(lanes.LANES, bool)
-        for lane, problem in enumerate(problems):
-            y[problem.lesson.rows, lane] = problem.y
-            cost[problem.lesson.rows, lane] = problem.lesson.weights
-            hinge[lane] = self.loss == "hinge" and problem.lesson.classes > 0
+        for lane, (lesson, column) in enumerate(block):
+            y[lesson.rows, lane] = lesson.column(column) - _centre(lesson)
+            cost[lesson.rows, lane] = lesson.weights
+            hinge[lane] = self.loss == "hinge" and lesson.classes > 0
         ratios = (
             _keeping_length(self._squared_ratios(matrix, y, cost), squares) if self.ratios else None
         )
         cost *= self.C
-        weights, bias = lanes.zeros(matrix.shape[1]), np.zeros(lanes.LANES)
-        indptr = matrix.indptr.astype(np.int64)
-        pending = cost.copy()
-        state = y, pending, hinge, scales, ratios, dual, weights, bias, BIAS_SCALE
-        random = np.random.default_rng(problems[0].lesson.seed)
+        solution, bias = lanes.zeros(matrix.shape[1] + 1), np.zeros(lanes.LANES)
+        pending, enough = cost.copy(), self.tolerance**2 * np.einsum("rl,rl->l", y, y)
+        state = y, pending, hinge, scales, ratios, dual, solution, bias, BIAS_SCALE
+        # Each model has its own end, and an order that owes nothing to the others in its block.
+        random, done = np.random.default_rng(block[0][0].seed), enough < 0
         for _ in range(self.epochs):
-            # Each model has its own end, and an order that owes nothing to the others in its block.
-            order = random.permutation(len(y))
-            order = order[pending[order].any(axis=1)]
-            if not len(order):
+            order, gradient = random.permutation(len(y)), np.zeros(lanes.LANES)
+            descend(*csr_parts(matrix), order, *state, lanes.zeros(4), gradient)
+            ended, done = ~done & (gradient <= enough), gradient <= enough
+            if done.all():
                 break
-            remaining = descend(indptr, matrix.indices, matrix.data, order, *state)
-            pending[:, remaining < self.tolerance] = 0
-        best_bias(indptr, matrix.indices, matrix.data, y, cost, hinge, weights, bias, BIAS_SCALE)
-        used = len(problems)
-        return weights[:, :used], bias[:used] + [problem.centre for problem in problems]
+            pending[:, ended] = 0
+        errors = product(matrix, solution) - y
+        solution[-1] = best_bias(errors, y * hinge, cost, bias, BIAS_SCALE)
+        return solution[:, : len(block)]
 
     def _squared_ratios(self, matrix: csr_array, y: Array, weights: Array) -> Array:
         ratios = self._log_shares(matrix, weights * (y > 0))
@@ -134,11 +96,15 @@ class SparseLearner(Learner):
         return np.square(ratios, out=ratios)
 
     def _log_shares(self, matrix: csr_array, weights: Array) -> Array:
-        counts = lanes.zeros(matrix.shape[1])
-        count_rows(matrix.indptr.astype(np.int64), matrix.indices, weights, counts)
+        counts = column_sums(matrix, weights, presence=True)
         counts += self.smoothing
         counts /= np.ones(len(counts), np.float32) @ counts
         return np.log(counts, out=counts)
+
+
+def _centre(lesson: Lesson) -> float:
+    """What is taken off a number before learning, so that the penalty does not pull it to 0."""
+    return 0.0 if lesson.classes else float(lesson.y.mean())
 
 
 def _keeping_length(scales: Array, squares: Array) -> Array:

@@ -1,5 +1,8 @@
 """Support vector machines with the RBF kernel."""
 
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,12 +11,16 @@ from sklearn.svm import SVC, SVR
 
 from profiler.form import Array, Scorer
 from profiler.learn.forms import Kernel, Linear
-from profiler.learn.learner import Learner, Lesson, sample
-from profiler.learn.matrices import dense
+from profiler.learn.learner import JointLearner, Lesson, capped
+from profiler.learn.matrices import dense, take
 from profiler.learn.sparse import SparseLearner
+from profiler.threads import in_order
+
+# Landmarks and gamma are taken from about this many rows.
+SAMPLE_ROWS = 5_000
 
 
-class SvmLearner(Learner):
+class SvmLearner(JointLearner):
     """An RBF SVM, one class against the rest.
 
     With ``landmarks`` it is a linear SVM on that many Nystroem features, whose cost is linear in
@@ -33,26 +40,38 @@ class SvmLearner(Learner):
         self.landmarks = landmarks
         self.max_rows = max_rows
 
-    def learn(self, features: Any, lesson: Lesson) -> Scorer:
-        features, lesson = sample(features, lesson, self.max_rows)
-        rows = dense(features)
-        gamma = self.gamma or 1 / (float(rows.var(axis=0).sum()) or 1.0)
+    def learn_all(self, features: Any, lessons: Sequence[Lesson], jobs: int) -> Iterator[Scorer]:
+        lessons = [capped(one, self.max_rows) for one in lessons]
         if self.landmarks is None:
-            return self._exact(rows, lesson, gamma)
-        return self._approximate(rows, lesson, gamma, min(self.landmarks, len(rows)))
+            return in_order(partial(self._exact, features), lessons, jobs)
+        return self._approximate(features, lessons, jobs, self.landmarks)
 
-    def _exact(self, rows: Array, lesson: Lesson, gamma: float) -> Kernel:
+    def _gamma(self, rows: Array) -> float:
+        return self.gamma or 1 / (float(rows.var(axis=0).sum()) or 1.0)
+
+    def _exact(self, features: Any, lesson: Lesson) -> Scorer:
+        rows = dense(take(features, lesson.rows))
+        gamma = self._gamma(rows)
         weights, bias = np.zeros((len(rows), lesson.width)), np.zeros(lesson.width)
-        for column, y in enumerate(lesson.columns().T):
+        for column in range(lesson.width):
             machine = (SVC if lesson.classes else SVR)(C=self.C, gamma=gamma)
-            machine.fit(rows, y, lesson.weights)
+            machine.fit(rows, lesson.column(column), lesson.weights)
             weights[machine.support_, column] = machine.dual_coef_[0]
             bias[column] = machine.intercept_[0]
         support = weights.any(axis=1)
         return Kernel(rows[support].astype(np.float32), gamma, Linear(weights[support], bias))
 
-    def _approximate(self, rows: Array, lesson: Lesson, gamma: float, landmarks: int) -> Kernel:
-        mapping = Nystroem(gamma=gamma, n_components=landmarks, random_state=lesson.seed)
-        linear = SparseLearner(C=self.C).learn(mapping.fit_transform(rows), lesson)
-        output = Linear(mapping.normalization_.T @ linear.weights, linear.bias)
-        return Kernel(mapping.components_.astype(np.float32), gamma, output)
+    def _approximate(
+        self, features: Any, lessons: Sequence[Lesson], jobs: int, landmarks: int
+    ) -> Iterator[Scorer]:
+        """The mapping reads no label, so all lessons share one."""
+        stride = max(features.shape[0] // max(SAMPLE_ROWS, landmarks), 1)
+        some = dense(take(features, np.arange(0, features.shape[0], stride)))
+        gamma, count = self._gamma(some), min(landmarks, len(some))
+        mapping = Nystroem(gamma=gamma, n_components=count, random_state=lessons[0].seed).fit(some)
+        points = mapping.components_.astype(np.float32)
+        used = np.unique(np.concatenate([one.rows for one in lessons]))
+        mapped = mapping.transform(dense(take(features, used)))
+        renumbered = [replace(one, rows=np.searchsorted(used, one.rows)) for one in lessons]
+        for one in SparseLearner(C=self.C).learn_all(mapped, renumbered, jobs):
+            yield Kernel(points, gamma, Linear(mapping.normalization_.T @ one.weights, one.bias))

@@ -43,7 +43,7 @@ class Teacher:
         if resample == "smote" and not learner.needs_unlabelled:
             learned = in_order(lambda one: learner.learn(*smote(features, one)), lessons, self.jobs)
         else:
-            learned = learner.learn_all(features, lessons, self.jobs)
+            learned = learner.learn_all(features, lessons, self.jobs) if lessons else iter(())
         for plan in plans:
             yield side_by_side(
                 [

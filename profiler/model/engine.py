@@ -75,7 +75,7 @@ def fit(
     teacher = Teacher(heads_of(targets), codes, seed, jobs, np.flatnonzero(~has_label))
     given = {"random_state": seed, "n_jobs": jobs, "n_outputs": teacher.heads.width}
     features = Features(recipe, inputs, _label_frame(targets, codes), given)
-    candidates = _candidates(recipe, with_unlabelled=not has_label.all())
+    candidates = _candidates(recipe, teacher.heads.width, with_unlabelled=not has_label.all())
     used = [view for one in candidates for view in one.views]
     trainer = TopTrainer(targets, _stack(recipe, len(candidates)), recipe.goal, seed)
     if splits is None:
@@ -114,11 +114,12 @@ def _label_frame(targets: Sequence[Target], codes: Array) -> pd.DataFrame:
     return pd.DataFrame(codes, columns=names)
 
 
-def _candidates(recipe: Recipe, with_unlabelled: bool) -> list[Candidate]:
+def _candidates(recipe: Recipe, outputs: int, with_unlabelled: bool) -> list[Candidate]:
     candidates = []
     for name, member in recipe.members.items():
         learner: Learner = parts.build(parts.find(parts.LEARNERS, member["kind"]), name, member)
-        if with_unlabelled or not learner.needs_unlabelled:
+        affordable = outputs <= member.get("max_outputs", outputs)
+        if affordable and (with_unlabelled or not learner.needs_unlabelled):
             candidates.append(Candidate(name, tuple(member["views"]), learner))
     if not candidates:
         raise ProfilerError(f"recipe {recipe.name!r} has no member to train")

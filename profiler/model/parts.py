@@ -38,6 +38,8 @@ BUILT_IN = {
         "neural": "profiler.learn.neural:NeuralLearner",
     },
 }
+# What the engine reads of a part. The other keys are its class's options.
+_WIRING = ("kind", "source", "views", "max_outputs")
 _PLAIN: dict[Any, tuple[type, str]] = {
     bool: (bool, "true or false"),
     int: (Integral, "a whole number"),
@@ -84,7 +86,7 @@ def find(group: str, kind: str) -> type:
 
 def build(maker: type, name: str, part: Part, given: Mapping[str, Any] = {}) -> Any:
     """Construct a recipe's part, adding those of ``given`` that its class takes."""
-    options = {key: value for key, value in part.items() if key not in ("kind", "source", "views")}
+    options = {key: value for key, value in part.items() if key not in _WIRING}
     allowed = inspect.signature(maker).parameters
     for key, value in options.items():
         require_choice(f"an option of {name!r}", key, allowed)

@@ -28,7 +28,7 @@ from profiler.profiling.opening import open_model
 from profiler.profiling.options import TOP
 from profiler.profiling.scoring import parts_of, score
 from profiler.profiling.similar import similar
-from profiler.profiling.tagging import Tagging, tag_users
+from profiler.profiling.tagging import ID, Tagging, tag_columns
 from profiler.profiling.task import UserProfiling
 from profiler.profiling.training import train
 from profiler.profiling.vectors import user_vectors
@@ -94,19 +94,15 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self, X: Any, *, min_precision: float | None = None, names: str | None = None
     ) -> pd.DataFrame:
         """A row a user and a column a target. It is `tag` without the ids and confidences."""
-        tags = self.tag(X, min_precision=min_precision, names=names)
-        tags = tags[[target.name for target in self._model.targets]]
-        # scikit-learn's metrics want plain arrays, which can hold whole numbers if none is missing.
-        plain = {name: one.tolist() if one.notna().all() else one for name, one in tags.items()}
-        return pd.DataFrame(plain, index=tags.index)
+        columns = self._columns(self._inputs(X), Tagging(min_precision, names=names))
+        tags = {target.name: _plain(columns[target.name]) for target in self._model.targets}
+        return pd.DataFrame(tags, _index_of(X), copy=False)
 
     def tag(self, X: Any, ids: Sequence[Any] | None = None, **options: Any) -> pd.DataFrame:
         """The table that ``profiler predict`` writes. ``options`` are the fields of `Tagging`."""
         tagging, inputs = Tagging(**options), self._inputs(X)
-        tagging.check(self._model)
-        predictions = score(self._model, inputs, self.n_jobs)
-        tags = tag_users(self._model, given_ids(X, ids, len(inputs)), inputs, tagging, predictions)
-        return tags.set_axis(X.index) if isinstance(X, pd.Series | pd.DataFrame) else tags
+        columns = {ID: given_ids(X, ids, len(inputs)), **self._columns(inputs, tagging)}
+        return pd.DataFrame(columns, _index_of(X), copy=False)
 
     def predict_proba(self, X: Any) -> Any:
         """Users x `classes_`; with several targets, a list of those. Numbers are left out."""
@@ -188,8 +184,14 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     @property
     def _model(self) -> Model:
-        check_is_fitted(self)
+        if not hasattr(self, "model_"):
+            check_is_fitted(self)
         return self.model_
+
+    def _columns(self, inputs: pd.DataFrame, tagging: Tagging) -> dict[str, Any]:
+        model = self._model
+        tagging.check(model)
+        return tag_columns(model, inputs, tagging, score(model, inputs, self.n_jobs))
 
     def _predictions(self, X: Any) -> dict[str, Prediction]:
         return score(self._model, self._inputs(X), self.n_jobs)
@@ -236,6 +238,15 @@ def load(path: str | PathLike[str]) -> Profiler:
     )
     loaded.model_ = model
     return loaded
+
+
+def _index_of(users: Any) -> pd.Index | None:
+    return users.index if isinstance(users, pd.Series | pd.DataFrame) else None
+
+
+def _plain(labels: Any) -> Any:
+    """scikit-learn's metrics want plain arrays, which hold whole numbers if none is missing."""
+    return labels if isinstance(labels, np.ndarray) or labels.isna().any() else labels.to_numpy()
 
 
 def _names(names: str | Sequence[str]) -> list[str]:

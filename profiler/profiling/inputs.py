@@ -15,6 +15,7 @@ from profiler.progress import notices, step
 from profiler.tasks.job import Dataset
 
 TEXT = "text"
+_ONLY_TEXT = pd.Index([TEXT])
 #: Unlabelled users are sampled down to about this much text.
 UNLABELLED_CHARACTERS = 20_000_000
 
@@ -22,7 +23,8 @@ UNLABELLED_CHARACTERS = 20_000_000
 def inputs_of(texts: Any, side: pd.DataFrame | None = None) -> pd.DataFrame:
     """The frame for a str or a list of str a user."""
     # pandas' own string type would copy every text, and refuses lone surrogates.
-    frame = pd.DataFrame({TEXT: pd.Series(Texts.of(texts).joined, dtype=object)})
+    cells = np.array(Texts.of(texts).joined, object)[:, None]
+    frame = pd.DataFrame(cells, columns=_ONLY_TEXT.view(), dtype=object, copy=False)
     if side is None or side.columns.empty:
         return frame
     if TEXT in side:

@@ -14,8 +14,9 @@ from profiler.learn.forms import Linear
 from profiler.learn.matrices import row_blocks
 from profiler.text import hashing
 from profiler.text.habits import habits
+from profiler.text.hashing import hash_ngrams
 from profiler.text.segmenter import Segmenter
-from profiler.text.tokens import Tokens, code_points
+from profiler.text.tokens import Tokens
 
 LONGEST = 12
 
@@ -23,12 +24,6 @@ LONGEST = 12
 def tokens_of(rows: Any) -> Tokens:
     """Tokens as they are; users' texts through the default tokeniser."""
     return rows if isinstance(rows, Tokens) else Segmenter().transform(rows)
-
-
-def hash_ngrams(users: list[str], unit: str, size: int) -> tuple[Array, Array]:
-    """The hashes of the n-grams in users' joined tokens, and where each user's end."""
-    hasher = hashing.hash_words if unit == "word" else hashing.hash_characters
-    return hasher(*code_points(users), size)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +46,7 @@ class NGramTable(Encoder, kind="text.ngrams"):
     @cached_property
     def _lookup(self) -> tuple[Array, Array]:
         self.require(np.diff(np.sort(self.keys)).all(), "keys repeat")
-        return hashing.lookup_table(self.keys.copy()), self.weights.astype(np.float32)
+        return hashing.lookup_table(self.keys), self.weights.astype(np.float32)
 
     def transform(self, rows: Any, shared: int | None = None) -> csr_array:
         """``shared`` is for the training rows: how many n-grams owe their place to no one row."""

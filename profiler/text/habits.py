@@ -33,7 +33,7 @@ _SORTS = {
 
 def habits(users: list[str]) -> Array:
     """A row of measures for each user's tab-separated texts."""
-    tallies = np.vstack([_tally(*code_points(some), _sort_table()) for some in batches(users)])
+    tallies = np.vstack([_tally(some) for some in batches(users)])
     texts, characters = tallies[:, 1:2], tallies[:, :-3].sum(axis=1, keepdims=True)
     # The root keeps a rare sort from being all outliers.
     shares = np.sqrt(np.hstack([tallies[:, :-1] / characters, tallies[:, -1:] / texts]))
@@ -53,10 +53,15 @@ _COLUMNS = len(_SORTS) + 4
 _COLON, _SLASH = ord(":"), ord("/")
 
 
-@compiled
-def _tally(codes: Array, ends: Array, sorts: Array) -> Array:
+def _tally(users: list[str]) -> Array:
     """Count each sort, then changes of sort, characters that stand three in a row, and links."""
-    tallies = np.zeros((len(ends), _COLUMNS), np.int32)
+    tallies = np.zeros((len(users), _COLUMNS), np.int32)
+    _add_up(*code_points(users), _sort_table(), tallies)
+    return tallies
+
+
+@compiled
+def _add_up(codes: Array, ends: Array, sorts: Array, tallies: Array) -> None:
     start = 0
     for user, end in enumerate(ends):
         last_sort, last, before_last, changes, triples, links = 0, 0, 0, 0, 0, 0
@@ -69,4 +74,3 @@ def _tally(codes: Array, ends: Array, sorts: Array) -> Array:
             last_sort, last, before_last = sort, code, last
         tallies[user, -3], tallies[user, -2], tallies[user, -1] = changes, triples, links
         start = end
-    return tallies

@@ -1,18 +1,48 @@
 """Compiled loops that hash tokens' n-grams and count the known ones.
 
-Saved models hold these hashes, so a change to them needs a new model format.
+Saved models hold these hashes, so a change to them needs a new model format. The loops are
+given their arrays, as to make them inside would double the time to compile.
 """
 
 import numpy as np
 
 from profiler.compiled import compiled
 from profiler.form import Array
+from profiler.text.tokens import code_points
 
 _TAB, _GAP, _SPACE = 9, 31, 32
 _SEED, _PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
 # Characters from here up, Han among them, say about as much as two letters.
 _WIDE = 0x2E80
+
+
+def hash_ngrams(users: list[str], unit: str, size: int) -> tuple[Array, Array]:
+    """The hashes of the n-grams in users' joined tokens, and where each user's end."""
+    codes, ends = code_points(users)
+    stops = np.zeros(len(users) + 1, np.int64)
+    if unit == "word":
+        hashes = np.empty((len(codes) // 2 + len(users) + 1) * size, np.uint32)
+        _hash_words(codes, ends, np.empty(size, np.uint64), hashes, stops[1:])
+    else:
+        hashes = np.empty(len(codes) * size * 3 // 2 + 1, np.uint32)
+        _hash_characters(codes, ends, size, np.empty(len(codes) + 2, np.uint32), hashes, stops[1:])
+    return hashes[: stops[-1]], stops[1:]
+
+
+def lookup_table(keys: Array) -> Array:
+    """An open-addressed table, at most half full, of rows (key, its position plus 1)."""
+    table = np.zeros((2 << max(len(keys) - 1, 0).bit_length(), 2), np.uint32)
+    _fill(table, keys.copy())  # A copy is writable, whoever gave it, and so compiles only once.
+    return table
+
+
+def count_known(hashes: Array, stops: Array, table: Array) -> tuple[Array, Array, Array]:
+    """Count each user's hashes that are in ``table``, as the data, indices and indptr of CSR."""
+    counts, indices = np.empty(len(hashes), np.float32), np.empty(len(hashes), np.int32)
+    indptr, seen = np.zeros(len(stops) + 1, np.int32), np.zeros(len(table) // 2 + 1, np.int32)
+    _count(hashes, stops, table, seen, counts, indices, indptr)
+    return counts[: indptr[-1]], indices[: indptr[-1]], indptr
 
 
 @compiled
@@ -22,11 +52,9 @@ def _extend(state: np.uint64, value: np.uint64) -> np.uint64:
 
 
 @compiled
-def hash_words(codes: Array, ends: Array, longest: int) -> tuple[Array, Array]:
-    """Hash each run of 1 to ``longest`` words within a text. Also gives each user's end."""
-    hashes = np.empty((len(codes) // 2 + len(ends) + 1) * longest, np.uint32)
-    stops = np.empty(len(ends), np.int64)
-    open_runs = np.empty(longest, np.uint64)
+def _hash_words(codes: Array, ends: Array, open_runs: Array, hashes: Array, stops: Array) -> None:
+    """Hash each run of words within a text, up to as many as ``open_runs`` has room for."""
+    longest = len(open_runs)
     count, start = 0, 0
     for user in range(len(ends)):
         word, has_word, runs = _SEED, False, 0
@@ -35,7 +63,7 @@ def hash_words(codes: Array, ends: Array, longest: int) -> tuple[Array, Array]:
                 word, has_word = _extend(word, np.uint64(code)), True
                 continue
             if has_word:
-                runs = min(runs + 1, longest)
+                runs += runs < longest
                 for length in range(runs - 1, -1, -1):
                     open_runs[length] = _extend(open_runs[length - 1] if length else _PRIME, word)
                     hashes[count] = open_runs[length] >> _HALF
@@ -44,18 +72,16 @@ def hash_words(codes: Array, ends: Array, longest: int) -> tuple[Array, Array]:
             if code == _TAB:
                 runs = 0
         start, stops[user] = ends[user], count
-    return hashes[:count], stops
 
 
 @compiled
-def hash_characters(codes: Array, ends: Array, widest: int) -> tuple[Array, Array]:
+def _hash_characters(
+    codes: Array, ends: Array, widest: int, text: Array, hashes: Array, stops: Array
+) -> None:
     """Hash each run of characters within a text, up to ``widest`` columns on a screen.
 
     A Han character takes two columns, and the start and end of a text count as spaces.
     """
-    hashes = np.empty(len(codes) * widest * 3 // 2 + 1, np.uint32)
-    stops = np.empty(len(ends), np.int64)
-    text = np.empty(len(codes) + 2, np.uint32)
     text[0] = _SPACE
     count, start = 0, 0
     for user in range(len(ends)):
@@ -78,41 +104,39 @@ def hash_characters(codes: Array, ends: Array, widest: int) -> tuple[Array, Arra
                     count += 1
             length = 1
         start, stops[user] = ends[user], count
-    return hashes[:count], stops
 
 
 @compiled
-def lookup_table(keys: Array) -> Array:
-    """An open-addressed table, at most half full, of rows (key, its position plus 1)."""
-    size = 2
-    while size < 2 * len(keys):
-        size *= 2
-    table = np.zeros((size, 2), np.uint32)
-    for position, key in enumerate(keys):
-        slot = key & (size - 1)
+def _fill(table: Array, keys: Array) -> None:
+    mask = len(table) - 1
+    for position in range(len(keys)):
+        slot = keys[position] & mask
         while table[slot, 1]:
-            slot = (slot + 1) & (size - 1)
-        table[slot, 0], table[slot, 1] = key, position + 1
-    return table
+            slot = (slot + 1) & mask
+        table[slot, 0], table[slot, 1] = keys[position], position + 1
 
 
 @compiled
-def count_known(hashes: Array, stops: Array, table: Array) -> tuple[Array, Array, Array]:
-    """Count each user's hashes that are in ``table``, as the data, indices and indptr of CSR."""
+def _count(
+    hashes: Array,
+    stops: Array,
+    table: Array,
+    seen: Array,
+    counts: Array,
+    indices: Array,
+    indptr: Array,
+) -> None:
     mask = len(table) - 1
     # Finding all positions first lets the processor wait for many cache misses at once.
-    found = np.empty(len(hashes), np.int32)
-    for at, key in enumerate(hashes):
+    for at in range(len(hashes)):
+        key = hashes[at]
         slot = key & mask
         while table[slot, 1] and table[slot, 0] != key:
             slot = (slot + 1) & mask
-        found[at] = np.int64(table[slot, 1]) - 1
-    counts, indices = np.empty(len(hashes), np.float32), np.empty(len(hashes), np.int32)
-    indptr = np.zeros(len(stops) + 1, np.int32)
-    seen = np.zeros(len(table) // 2 + 1, np.int32)
+        indices[at] = np.int64(table[slot, 1]) - 1
     entries, start = 0, 0
-    for user, stop in enumerate(stops):
-        for position in found[start:stop]:
+    for user in range(len(stops)):
+        for position in indices[start : stops[user]]:
             if position >= 0:
                 indices[entries] = position
                 entries += seen[position] == 0
@@ -120,8 +144,7 @@ def count_known(hashes: Array, stops: Array, table: Array) -> tuple[Array, Array
         for entry in range(indptr[user], entries):
             counts[entry] = seen[indices[entry]]
             seen[indices[entry]] = 0
-        start, indptr[user + 1] = stop, entries
-    return counts[:entries], indices[:entries], indptr
+        start, indptr[user + 1] = stops[user], entries
 
 
 @compiled
@@ -137,10 +160,10 @@ def weigh(counts: Array, indices: Array, indptr: Array, weights: Array, shared: 
             damped = 1 + np.log(counts[entry]) if counts[entry] > 1 else 1.0
             value = damped * weights[indices[entry]]
             if indices[entry] < shared:
-                squares += value**2
+                squares += value * value
             else:
                 value /= 2
-                own_squares += value**2
+                own_squares += value * value
             counts[entry] = value
         length = np.sqrt(max(squares, squares / 4 + own_squares))
         shrink = np.float32(1 / length if length > 0 else 1)

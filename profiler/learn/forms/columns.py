@@ -1,12 +1,13 @@
 """Scorers that arrange other scorers' columns, or stand in for them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from profiler.form import Array, Scorer
+from profiler.learn.forms.kernel import Kernel
 from profiler.learn.forms.linear import Linear
 
 
@@ -51,10 +52,18 @@ class SideBySide(Scorer, kind="learn.side-by-side"):
 
 
 def side_by_side(scorers: Sequence[Scorer]) -> Scorer:
-    """One scorer for several. Linear ones merge, so that the features are read once."""
+    """One scorer for several. Where they can merge they do, so that the features are read once."""
+    first = scorers[0]
     if len(scorers) == 1:
-        return scorers[0]
-    linear = [scorer for scorer in scorers if isinstance(scorer, Linear)]
-    if len(linear) < len(scorers):
-        return SideBySide(list(scorers))
+        return first
+    if len(linear := [one for one in scorers if isinstance(one, Linear)]) == len(scorers):
+        return _joined(linear)
+    if isinstance(first, Kernel):
+        alike = [one for one in scorers if isinstance(one, Kernel) and one.points is first.points]
+        if len(alike) == len(scorers) and all(one.gamma == first.gamma for one in alike):
+            return replace(first, output=_joined([one.output for one in alike]))
+    return SideBySide(list(scorers))
+
+
+def _joined(linear: Sequence[Linear]) -> Linear:
     return Linear(np.hstack([one.weights for one in linear]), np.hstack([o.bias for o in linear]))

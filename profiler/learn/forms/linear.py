@@ -22,11 +22,19 @@ class Linear(Scorer, kind="learn.linear"):
 
     @cached_property
     def _working_weights(self) -> Array:
-        # Half precision is for storage; neither BLAS nor SciPy computes in it.
+        # Half precision is for storage; nothing computes in it.
         return np.ascontiguousarray(self.weights, np.result_type(self.weights, np.float32))
 
     def scores(self, features: Any) -> Array:
         self.require(features.shape[1] == len(self.weights), "features do not match weights")
+        weights = self._working_weights
         if not hasattr(features, "tocsr"):
-            features = np.asarray(features, np.float64)
-        return np.asarray(features @ self._working_weights, np.float64) + self.bias
+            sums = np.asarray(features, np.float64) @ weights
+        elif features.dtype == weights.dtype == np.float32:
+            # Imported here so that models of tables do not load numba.
+            from profiler.learn.products import product
+
+            sums = product(features.tocsr(), weights)
+        else:
+            sums = features @ weights
+        return np.asarray(np.add(sums, self.bias, dtype=np.float64))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from profiler.form import Array, Scorer
-from profiler.learn.matrices import dense, row_blocks
+from profiler.learn.matrices import BLOCK_ROWS, dense, row_blocks
 
 # Added to a forest's shares of votes, so that a class without a vote has a finite score.
 VOTE_FLOOR = 0.01
@@ -63,9 +63,13 @@ class Trees(Scorer, kind="learn.trees"):
     def sums(self, features: Any) -> Array:
         """Scores, or each class's share of the votes."""
         # Imported here so that models without trees do not load numba.
-        from profiler.learn.forms.walk import sum_leaves
+        from profiler.learn.forms.walk import add_leaves
 
         self.require(features.shape[1] == self.features, "features do not match the trees")
         trees = self.roots, self.feature, self.threshold, self.missing_right, self.children
-        blocks = map(np.ascontiguousarray, row_blocks(dense(features, np.float32)))
-        return np.vstack([sum_leaves(block, *trees, self.leaves) for block in blocks])
+        rows = np.ascontiguousarray(dense(features, np.float32))
+        sums = np.zeros((len(rows), self.roots.shape[1] * self.leaves.shape[1]))
+        scratch = np.empty(BLOCK_ROWS, np.int32), np.empty(BLOCK_ROWS, np.uint32)
+        for block, totals in zip(row_blocks(rows), row_blocks(sums), strict=True):
+            add_leaves(block, *trees, self.leaves, *scratch, totals)
+        return sums

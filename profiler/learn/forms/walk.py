@@ -7,7 +7,7 @@ from profiler.form import Array
 
 
 @compiled
-def sum_leaves(
+def add_leaves(
     rows: Array,
     roots: Array,
     feature: Array,
@@ -15,11 +15,12 @@ def sum_leaves(
     missing_right: Array,
     children: Array,
     leaves: Array,
-) -> Array:
+    at: Array,
+    walking: Array,
+    sums: Array,
+) -> None:
+    """Add to ``sums`` the leaves that each row reaches. ``at`` and ``walking`` are scratch."""
     values = leaves.shape[1]
-    sums = np.zeros((len(rows), roots.shape[1] * values))
-    at = np.empty(len(rows), np.int32)
-    walking = np.empty(len(rows), np.uint32)
     for tree in range(roots.size):
         column = tree % roots.shape[1]
         root = roots[tree // roots.shape[1], column]
@@ -41,4 +42,3 @@ def sum_leaves(
         for row in range(len(rows)):
             for value in range(values):
                 sums[row, column * values + value] += leaves[~at[row], value]
-    return sums
