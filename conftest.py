@@ -1,10 +1,16 @@
 """Fixtures for the tests of the core and of every plugin."""
 
+import re
+import shlex
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
-SHARED_DATA = Path(__file__).resolve().parent.parent / "shared" / "data"
+from profiler.cli.main import cli
+
+ROOT = Path(__file__).resolve().parent
+SHARED_DATA = ROOT.parent / "shared" / "data"
 
 
 @pytest.fixture(scope="session")
@@ -13,3 +19,29 @@ def shared_data():
     if not SHARED_DATA.is_dir():
         pytest.skip("the real data sets are not in ../shared/data")
     return SHARED_DATA
+
+
+@pytest.fixture(scope="session")
+def snippets():
+    """The code blocks of a page of the manual, in one language."""
+
+    def find(page, language):
+        text = (ROOT / "docs" / page).read_text("utf-8")
+        return re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
+
+    return find
+
+
+@pytest.fixture(scope="session")
+def run_commands():
+    """Run the ``profiler`` commands among some lines of the manual. There must be one."""
+
+    def run(*blocks):
+        lines = [line for line in "".join(blocks).splitlines() if line.startswith("profiler ")]
+        assert lines
+        for line in lines:
+            arguments = shlex.split(line, comments=True)[1:]
+            result = CliRunner().invoke(cli, arguments, catch_exceptions=False)
+            assert result.exit_code == 0, f"{line}\n{result.output}"
+
+    return run

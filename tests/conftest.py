@@ -1,8 +1,8 @@
 """The example task of docs/plugins.md, for the tests of the contract and of the commands."""
 
-import re
+import os
 import shutil
-from pathlib import Path
+from importlib.util import find_spec
 
 import numpy as np
 import pandas as pd
@@ -10,18 +10,9 @@ import pytest
 
 from profiler.tasks import get_task, register_task, registry
 
-DOCS = Path(__file__).parents[1] / "docs"
-
-
-@pytest.fixture(scope="session")
-def snippets():
-    """The code blocks of a page of the manual, in one language."""
-
-    def find(page, language):
-        text = (DOCS / page).read_text("utf-8")
-        return re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
-
-    return find
+# The core alone passes its tests: those of an extra are left out without it.
+EXTRAS = {"serve": "fastapi", "spark": "pyspark"}
+collect_ignore = [folder for folder, package in EXTRAS.items() if not find_spec(package)]
 
 
 @pytest.fixture
@@ -145,8 +136,10 @@ def browser():
 
     options = webdriver.ChromeOptions()
     options.binary_location = program
-    for flag in ["headless", "no-sandbox", "disable-dev-shm-usage", "no-proxy-server"]:
+    for flag in ["headless", "disable-dev-shm-usage", "no-proxy-server"]:
         options.add_argument(f"--{flag}")
+    if hasattr(os, "geteuid") and os.geteuid() == 0:  # As root, it does not start otherwise.
+        options.add_argument("--no-sandbox")
     options.add_argument("--accept-lang=en")
     options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
     with Browser(options, webdriver.ChromeService(driver)) as opened:

@@ -1,16 +1,17 @@
 """The manual's commands and snippets run, and its links and names are true."""
 
+import io
 import re
-import shlex
+import shutil
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from click.testing import CliRunner
 
-from profiler import Profiler, Recipe
-from profiler.cli.main import cli
+from profiler import Profiler, ProfilerError, Recipe
+from profiler.io import write_table
 
 ROOT = Path(__file__).parents[1]
 PAGES = [
@@ -21,20 +22,12 @@ PAGES = [
 ]
 
 
-def run(commands):
-    for line in commands.splitlines():
-        program, *arguments = shlex.split(line, comments=True)
-        assert program == "profiler"
-        result = CliRunner().invoke(cli, arguments, catch_exceptions=False)
-        assert result.exit_code == 0, f"{line}\n{result.output}"
-
-
 @pytest.fixture(scope="module")
-def walked(snippets, tmp_path_factory):
+def walked(snippets, run_commands, tmp_path_factory):
     folder = tmp_path_factory.mktemp("walkthrough")
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
-        run("".join(snippets("walkthrough.md", "sh")))
+        run_commands(*snippets("walkthrough.md", "sh"))
         yield folder
 
 
@@ -50,11 +43,11 @@ def test_the_python_page(walked, snippets):
     assert len(pd.read_parquet(walked / "tags.parquet")) == 100
 
 
-def test_the_readmes_commands(snippets, tmp_path, monkeypatch):
+def test_the_readmes_commands(snippets, run_commands, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     english, chinese = (snippets(f"../{page}", "sh") for page in ("README.md", "README.zh-CN.md"))
     assert re.sub("#.*", "", "".join(english)) == re.sub("#.*", "", "".join(chinese))
-    run(english[1])
+    run_commands(english[1])
     assert len(pd.read_csv("tagged.csv")) == 100
 
 
@@ -62,6 +55,41 @@ def test_the_example_recipe(snippets, searchers, tmp_path):
     (tmp_path / "r.toml").write_text(snippets("recipes.md", "toml")[0])
     model = Profiler(Recipe.from_toml(tmp_path / "r.toml")).fit(*searchers(100, noise=0))
     assert model.scores_["gender"]["accuracy"] > 0.9
+
+
+def test_the_analysis_page(snippets, run_commands, members, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    log, model = members
+    shutil.copy(model, "users.model")
+    log[["user_id", "text", "city"]].assign(channel="app").to_csv("log.csv", index=False)
+    log[["user_id", "text", "gender"]][:600].to_csv("labelled.csv", index=False)
+    run_commands(*snippets("analysis.md", "sh"))
+    assert len(pd.read_csv("tags.csv")) == 200
+    assert pd.read_csv("label.csv")["user_id"].min() >= 100
+
+
+def test_the_page_of_formats(snippets, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    table = pd.read_csv(io.StringIO(snippets("input-formats.md", "text")[0]), dtype=str)
+    table.to_csv("log.csv", index=False)
+    write_table(pd.DataFrame({"user_id": ["007", "008"], "vip": ["0", "1"]}), "labels.xlsx")
+    Path("logs").mkdir()
+    table.assign(time=["2024-03-01", "2024-02-29", "2024-03-02"]).to_csv("logs/a.csv", index=False)
+    exec(snippets("input-formats.md", "python")[0], names := {})
+    assert names["users"].labels["vip"].tolist() == ["0", "1"]
+    assert capsys.readouterr().out == "1\n"
+
+
+def test_the_page_of_tables(snippets):
+    exec(snippets("tabular.md", "python")[0], names := {})
+    assert 5 < names["rents"].predict(names["flats"]).mean() < 11
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
+def test_examples_import_only_public_names(page):
+    for module, names in re.findall(r"from (profiler\S*) import (.*)", page.read_text("utf-8")):
+        if module not in ("profiler.spark", "profiler.serve"):  # They need their extras.
+            assert set(names.split(", ")) <= set(import_module(module).__all__)
 
 
 def test_the_public_names_are_those_listed():
@@ -72,7 +100,10 @@ def test_the_public_names_are_those_listed():
         if names := re.findall(r"`([\w.]+)`", row):
             listed.setdefault(names[0], set()).update(names[1:])
     assert len(listed) > 5
-    assert listed == {module: set(import_module(module).__all__) for module in listed}
+    for module, names in listed.items():
+        with suppress(ProfilerError):  # An extra may be missing.
+            assert names == set(import_module(module).__all__)
+            assert all(getattr(import_module(module), name) for name in names)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())

@@ -73,8 +73,6 @@ def _settings(option: Option) -> dict[str, Any]:
 data_argument = click.argument("data", nargs=-1, required=True, type=PATH)
 model_argument = click.argument("model", type=PATH)
 reading_options = task_options([arguments.ENCODING, arguments.DELIMITER])
-report_options = task_options([arguments.REPORT, arguments.LANG])
 jobs_option = task_options([arguments.JOBS])
-seed_option = task_options([arguments.SEED])
 #: ``as_json``.
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")

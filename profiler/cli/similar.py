@@ -16,7 +16,7 @@ from profiler.cli import options, terminal
 @options.json_option
 def command(model: Path, word: str, top: int, as_json: bool) -> None:
     """Show the words nearest to WORD in a model's word vectors."""
-    from profiler.profiling.similar import similar
+    from profiler.profiling.analysis.similar import similar
     from profiler.tasks.registry import load_model
 
     rows = [

@@ -42,16 +42,20 @@ def command(
         model, recipe, given["user_dict"], given["stop_words"], given["pos"]
     )
     for user, wrote in _users(texts, given):
+        lines = []
         for words in segmenter.transform([wrote])[0]:
             shown = [f"{word}/{segmenter.tag(word)}" for word in words] if tags else words
             if as_json:
-                terminal.show(json.dumps({"user_id": user, "tokens": shown}, ensure_ascii=False))
+                lines.append(json.dumps({"user_id": user, "tokens": shown}, ensure_ascii=False))
             else:
-                terminal.show("\t".join([*([] if user is None else [user]), " ".join(shown)]))
+                lines.append(" ".join(shown) if user is None else f"{user}\t{' '.join(shown)}")
+        if lines:
+            terminal.show("\n".join(lines))
 
 
 def _users(texts: tuple[str, ...], given: dict[str, Any]) -> Iterator[tuple[str | None, str]]:
-    from profiler.io import Source, read_lines, stream_users
+    from profiler.io import Source, stream_users
+    from profiler.io.decoding import read_lines
 
     if not texts:
         yield from ((None, line) for line in read_lines("-", given["encoding"]))

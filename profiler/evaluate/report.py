@@ -43,7 +43,7 @@ def write_report(
     """Write a report, whole or not at all."""
     import jinja2
 
-    from profiler.io import atomic_output
+    from profiler.io.output import atomic_output
 
     pages = jinja2.Environment(
         loader=jinja2.PackageLoader("profiler.evaluate", "."),

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property, partial
-from typing import Literal, NoReturn
+from typing import NoReturn
 
 import numpy as np
 import pandas as pd
@@ -14,11 +14,9 @@ from profiler.errors import ProfilerError
 from profiler.io import values
 from profiler.io.columns import INDEX, ROW, key, listed, refuse_totals
 from profiler.io.decoding import TextFile
-from profiler.io.formats import open_sheet
-from profiler.io.sheet import Sheet
+from profiler.io.formats.opening import open_sheet
+from profiler.io.formats.sheet import Sheet
 from profiler.io.source import TABLE_ENCODINGS, Readable, Source
-
-__all__ = ["ROW", "Table", "data_batches", "locate", "read_table", "stream_table"]
 
 
 def read_table(
@@ -159,18 +157,6 @@ class Table:
         """A column as times, NaT where it is empty."""
         self.require([column])
         return values.checked(self.frame[column], values.parse_dates, "date", self.where, required)
-
-    def kind(self, column: str) -> Literal["number", "date", "text"]:
-        """What every cell of a column that has a value can be read as."""
-        self.require([column])
-        cells = self.frame[column].drop_duplicates()
-        cells = cells[~values.is_missing(cells)]
-        try:
-            if values.parse_numbers(cells, ".").notna().all():
-                return "number"
-            return "date" if values.parse_dates(cells, counts=False).notna().all() else "text"
-        except values.Ambiguous:
-            return "date"
 
     def where(self, position: int) -> str:
         """Where a row of ``frame`` came from, as "file, row n"."""

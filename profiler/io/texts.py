@@ -1,13 +1,18 @@
 """What each user wrote, held compactly."""
 
+from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, overload
+from copy import copy
+from typing import Any, Self, TypeVar, overload
 
 import numpy as np
 import pandas as pd
 
 from profiler import limits
 from profiler.errors import ProfilerError
+from profiler.form import Array
+
+User = TypeVar("User")
 
 
 def tidy(text: str) -> str:
@@ -27,15 +32,47 @@ def check_length(text: str, user: str) -> str:
     return text
 
 
-class Texts(Sequence[list[str]]):
-    """A list of texts a user.
+class Joined(Sequence[User]):
+    """Users held as a string each, in ``joined``, and taken apart when one is asked for.
 
-    ``joined`` has one tab-joined string a user: the 15 million queries of 100,000 users would
-    take five times the memory as strings of their own.
+    The 15 million queries of 100,000 users would take five times the memory as strings of their
+    own.
     """
 
     def __init__(self, joined: list[str]) -> None:
         self.joined = joined
+
+    @abstractmethod
+    def _split(self, user: str) -> User: ...
+
+    @property
+    def shape(self) -> tuple[int]:
+        """With a shape, scikit-learn selects rows by one array, and so keeps them joined."""
+        return (len(self.joined),)
+
+    def __len__(self) -> int:
+        return len(self.joined)
+
+    @overload
+    def __getitem__(self, index: int) -> User: ...
+    @overload
+    def __getitem__(self, index: slice | Sequence[int] | Array) -> Self: ...
+    def __getitem__(self, index: Any) -> User | Self:
+        if isinstance(index, int | np.integer):
+            return self._split(self.joined[index])
+        some = copy(self)
+        some.joined = [self.joined[row] for row in np.arange(len(self))[index].tolist()]
+        return some
+
+    def __iter__(self) -> Iterator[User]:
+        return map(self._split, self.joined)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {len(self):,} users>"
+
+
+class Texts(Joined[list[str]]):
+    """A list of texts a user, joined by tabs."""
 
     @classmethod
     def of(cls, users: Any) -> "Texts":
@@ -58,35 +95,13 @@ class Texts(Sequence[list[str]]):
         """The number of texts of each user."""
         return [text.count("\t") + 1 if text else 0 for text in self.joined]
 
-    @property
-    def shape(self) -> tuple[int]:
-        """With a shape, scikit-learn selects rows by one array, and so keeps them joined."""
-        return (len(self.joined),)
-
-    def __len__(self) -> int:
-        return len(self.joined)
-
-    @overload
-    def __getitem__(self, index: int) -> list[str]: ...
-    @overload
-    def __getitem__(self, index: slice | Sequence[int] | np.ndarray[Any, Any]) -> "Texts": ...
-    def __getitem__(self, index: Any) -> "list[str] | Texts":
-        if isinstance(index, int | np.integer):
-            return _split(self.joined[index])
-        if isinstance(index, slice):
-            return Texts(self.joined[index])
-        return Texts([self.joined[row] for row in np.arange(len(self))[index].tolist()])
-
-    def __iter__(self) -> Iterator[list[str]]:
-        return map(_split, self.joined)
+    def _split(self, user: str) -> list[str]:
+        return user.split("\t") if user else []
 
     def __eq__(self, other: object) -> bool:
         if isinstance(other, Texts):
             return self.joined == other.joined
         return isinstance(other, list) and list(self) == other
-
-    def __repr__(self) -> str:
-        return f"<Texts of {len(self):,} users>"
 
 
 def texts_of(rows: Any, column: str) -> list[str]:
@@ -96,10 +111,6 @@ def texts_of(rows: Any, column: str) -> list[str]:
             raise ProfilerError(f"there is no text column {column!r} among {list(rows.columns)}")
         rows = (rows[column] if column in rows else rows.iloc[:, 0]).tolist()
     return Texts.of(rows).joined
-
-
-def _split(text: str) -> list[str]:
-    return text.split("\t") if text else []
 
 
 def _join(user: Any) -> str:

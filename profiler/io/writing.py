@@ -19,8 +19,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from profiler.errors import ProfilerError
-from profiler.io import spreadsheet
-from profiler.io.cells import as_text
+from profiler.io.formats import spreadsheet
+from profiler.io.formats.cells import as_text
 from profiler.io.output import atomic_output, check_output
 from profiler.io.source import Location, Readable
 

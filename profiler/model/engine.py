@@ -12,7 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
 from profiler.errors import ProfilerError, blaming
-from profiler.evaluate.splits import stratified
+from profiler.evaluate.splits import Split, stratified
 from profiler.form import Array
 from profiler.learn.blend import Blender
 from profiler.learn.learner import Learner
@@ -23,7 +23,7 @@ from profiler.model.features import Features
 from profiler.model.members import Candidate, Trained, train_members
 from profiler.model.model import Model, heads_of
 from profiler.model.recipe import RESAMPLING, Recipe
-from profiler.model.rounds import Rounds, Split, Trial, rows_of
+from profiler.model.rounds import Rounds, Trial, rows_of
 from profiler.model.shrink import shrink
 from profiler.model.summary import describe_members
 from profiler.model.top import Choice, TopTrainer, flat

@@ -30,7 +30,7 @@ FORM_MODULES = {
 
 def write_model(model: Model, path: str | PathLike[str]) -> None:
     """Write ``model``. The same model always gives the same bytes."""
-    from profiler.io import atomic_output
+    from profiler.io.output import atomic_output
 
     description, arrays = model.to_arrays()
     arrays = {

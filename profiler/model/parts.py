@@ -28,14 +28,14 @@ BUILT_IN = {
         "ratios": "profiler.tabular.derived:Ratios",
     },
     LEARNERS: {
-        "linear": "profiler.learn.linear:LinearLearner",
-        "svm": "profiler.learn.svm:SvmLearner",
-        "forest": "profiler.learn.forest:ForestLearner",
-        "sparse": "profiler.learn.sparse:SparseLearner",
-        "bayes": "profiler.learn.bayes:BayesLearner",
-        "self-training": "profiler.learn.bayes:SelfTrainingLearner",
-        "boosting": "profiler.learn.boosting:BoostingLearner",
-        "neural": "profiler.learn.neural:NeuralLearner",
+        "linear": "profiler.learn.learners.linear:LinearLearner",
+        "svm": "profiler.learn.learners.svm:SvmLearner",
+        "forest": "profiler.learn.learners.forest:ForestLearner",
+        "sparse": "profiler.learn.learners.sparse:SparseLearner",
+        "bayes": "profiler.learn.learners.bayes:BayesLearner",
+        "self-training": "profiler.learn.learners.bayes:SelfTrainingLearner",
+        "boosting": "profiler.learn.learners.boosting:BoostingLearner",
+        "neural": "profiler.learn.learners.neural:NeuralLearner",
     },
 }
 # What the engine reads of a part. The other keys are its class's options.

@@ -10,9 +10,9 @@ from itertools import combinations
 
 import numpy as np
 
+from profiler.evaluate.splits import Split
 from profiler.form import Array
 
-Split = tuple[Array, Array]
 #: Rows, each with the round that scored them.
 Scored = list[tuple[int, Array]]
 

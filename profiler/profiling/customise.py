@@ -8,9 +8,12 @@ from typing import Any
 from profiler import limits
 from profiler.errors import ProfilerError
 from profiler.model.recipe import Part, Recipe
+from profiler.text.segmenter import TAGS, Segmenter
 from profiler.text.tokenizer import Words, tag_list, word_list
 
 SIDE_VIEW = "side"
+#: The options that the command and the estimator both pass on, under these names.
+RECIPE_OPTIONS = ("resample", "optimize", "user_dict", "stop_words", "pos", "vectors")
 
 
 def customised(
@@ -33,12 +36,26 @@ def customised(
     if stop_words is not None:
         recipe = _set(recipe, "tokens", "stop_words", word_list(stop_words))
     if pos is not None:
+        _check_tags(recipe, tag_list(pos))
         # The filter is changed where the recipe has it: in `classic` that is the tokeniser.
         filtered = [view["kind"] for view in recipe.views.values() if "pos" in view]
         recipe = _set(recipe, next(iter(filtered), "vectors"), "pos", tag_list(pos))
     if vectors is not None:
         recipe = _set(recipe, "vectors", "pretrained", str(vectors))
     return _with_side_columns(recipe, list(features)) if features else recipe
+
+
+def _check_tags(recipe: Recipe, wanted: list[str]) -> None:
+    """A slip such as ``noun`` would filter out every word."""
+    lines = (
+        line for view in recipe.views.values() for line in word_list(view.get("user_words", ()))
+    )
+    own = {tag for _, _, tag in Segmenter(user_words=list(lines)).dictionary}
+    for start in wanted:
+        if not any(tag.startswith(start) for tag in (*TAGS, *own)):
+            raise ProfilerError(
+                f"no part of speech starts with {start!r}; give jieba's tags, such as n,v,j"
+            )
 
 
 def _set(recipe: Recipe, kind: str, option: str, value: Any) -> Recipe:

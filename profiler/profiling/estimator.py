@@ -21,13 +21,13 @@ from profiler.profiling.analysis.audience import size_audience
 from profiler.profiling.analysis.auditing import audit_fit, for_audit
 from profiler.profiling.analysis.evidence import explain_user
 from profiler.profiling.analysis.markers import marking_words
-from profiler.profiling.customise import customised
+from profiler.profiling.analysis.similar import similar
+from profiler.profiling.customise import RECIPE_OPTIONS, customised
 from profiler.profiling.given import given_ids, given_inputs, given_labels, types_of
 from profiler.profiling.inputs import side_columns
 from profiler.profiling.opening import open_model
 from profiler.profiling.options import TOP
 from profiler.profiling.scoring import parts_of, score
-from profiler.profiling.similar import similar
 from profiler.profiling.tagging import ID, Tagging, tag_columns
 from profiler.profiling.task import UserProfiling
 from profiler.profiling.training import train
@@ -206,16 +206,9 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return Dataset(range(len(labels)), given_inputs(X, features), labels, types, more)
 
     def _recipe(self) -> Recipe:
-        return customised(
-            choose_recipe(UserProfiling(), self.recipe),
-            resample=self.resample,
-            optimize=self.optimize,
-            user_dict=self.user_dict,
-            stop_words=self.stop_words,
-            pos=self.pos,
-            vectors=self.vectors,
-            features=_names(self.features),
-        )
+        options = {name: getattr(self, name) for name in RECIPE_OPTIONS}
+        recipe = choose_recipe(UserProfiling(), self.recipe)
+        return customised(recipe, features=_names(self.features), **options)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -9,7 +9,8 @@ import pandas as pd
 
 from profiler.errors import ProfilerError
 from profiler.form import Array
-from profiler.io import Texts, Users
+from profiler.io import Users
+from profiler.io.texts import Texts
 from profiler.model.model import Model
 from profiler.progress import notices, step
 from profiler.tasks.job import Dataset

@@ -9,7 +9,7 @@ from profiler.tasks.arguments import LANG
 from profiler.tasks.option import Command, Option
 
 if TYPE_CHECKING:
-    from profiler.io.reading import Options
+    from profiler.io.users.records import Options
 
 _TRAINING: tuple[Command, ...] = ("train", "cv")
 _LABELLED: tuple[Command, ...] = ("train", "evaluate", "cv")

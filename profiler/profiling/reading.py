@@ -6,7 +6,7 @@ from typing import Any
 
 from profiler.errors import require_choice
 from profiler.io import read_users, stream_users
-from profiler.io.reading import Options
+from profiler.io.users.records import Options
 from profiler.profiling.inputs import dataset_of, sample_unlabelled, side_columns
 from profiler.profiling.options import reading_options
 from profiler.progress import notices, step

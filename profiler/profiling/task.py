@@ -42,11 +42,10 @@ class UserProfiling(Task):
         return read_batches(job)
 
     def fit(self, data: Dataset, recipe: Recipe, job: Job) -> Fit:
-        from profiler.profiling.customise import customised
+        from profiler.profiling.customise import RECIPE_OPTIONS, customised
         from profiler.profiling.training import train
 
-        names = ("resample", "optimize", "user_dict", "stop_words", "pos", "vectors")
-        given = {name: job.options[name] for name in names}
+        given = {name: job.options[name] for name in RECIPE_OPTIONS}
         recipe = customised(recipe, features=job.options["feature"], **given)
         return train(data, recipe, job.seed, job.jobs)
 
@@ -75,7 +74,7 @@ class UserProfiling(Task):
         return predict_with_vectors(self, model, job)
 
     def write(self, frames: Iterable[pd.DataFrame], path: Path, job: Job) -> dict[str, Any]:
-        from profiler.io import write_submission
+        from profiler.io.writing import write_submission
         from profiler.profiling.precision import Coverage
 
         assert job.model is not None

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from profiler.errors import ProfilerError
 from profiler.model import parts
-from profiler.profiling.similar import segmenter_of
+from profiler.profiling.analysis.words import segmenter_of
 from profiler.profiling.task import UserProfiling
 from profiler.tasks.arguments import choose_recipe
 from profiler.tasks.registry import load_model

@@ -10,7 +10,8 @@ import pyarrow as pa
 
 from profiler.errors import ProfilerError
 from profiler.form import Array
-from profiler.io import check_table_output, write_table
+from profiler.io import write_table
+from profiler.io.writing import check_table_output
 from profiler.model.model import Model
 from profiler.profiling.scoring import parts_of
 from profiler.profiling.tagging import ID

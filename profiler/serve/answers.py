@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from profiler.errors import ProfilerError
-from profiler.io.cells import cell_text
+from profiler.io.formats.cells import cell_text
 from profiler.model.model import Model
 from profiler.profiling.analysis.evidence import explain_user
 from profiler.profiling.inputs import inputs_of, side_columns

@@ -16,10 +16,11 @@ from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession, functions
 
 from profiler.errors import ProfilerError
-from profiler.io import Source, check_table_output, write_table
+from profiler.io import Source, write_table
 from profiler.io.decoding import TextFile
-from profiler.io.formats import format_of
+from profiler.io.formats.opening import format_of
 from profiler.io.source import TEXT_ENCODINGS
+from profiler.io.writing import check_table_output
 from profiler.profiling.precision import Coverage
 from profiler.profiling.tagging import ID, Tagging
 from profiler.profiling.task import UserProfiling

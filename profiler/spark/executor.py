@@ -10,10 +10,10 @@ import pyarrow as pa
 from pyspark import SparkFiles
 
 from profiler import limits
-from profiler.io.grouping import merged
-from profiler.io.log import ID, TEXT
 from profiler.io.texts import Texts, check_length, tidy
-from profiler.io.users import BATCH_CHARACTERS
+from profiler.io.users.grouping import merged
+from profiler.io.users.log import ID, TEXT
+from profiler.io.users.reading import BATCH_CHARACTERS
 from profiler.model.model import Model
 from profiler.profiling.inputs import inputs_of, side_columns
 from profiler.profiling.opening import open_model

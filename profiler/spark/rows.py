@@ -2,7 +2,8 @@
 
 import tempfile
 from collections.abc import Mapping
-from functools import partial
+from functools import partial, reduce
+from operator import or_
 from pathlib import Path
 from typing import Any, cast
 
@@ -14,9 +15,9 @@ from pyspark.sql import Column, DataFrame, functions, types
 from profiler.errors import ProfilerError
 from profiler.io import Source, values
 from profiler.io.columns import ID_NAMES, distinct_names, find_column, listed
-from profiler.io.log import ID, TEXT, UserFile, read_ids, time_bound
-from profiler.io.reading import Options
 from profiler.io.source import File
+from profiler.io.users.log import ID, TEXT, UserFile, read_ids, time_bound
+from profiler.io.users.records import Options
 from profiler.spark.arrow import Batches, mapped
 
 #: A number that grows from row to row of the input. No heading starts with a space.
@@ -50,7 +51,7 @@ class Rows:
                 "with --id-column"
             )
         self.id_type = self._fields[self.file.id].dataType
-        self._id = functions.btrim(self._cells(self.file.id), functions.lit(_PADDING))
+        self._id = _stripped(self._cells(self.file.id))
 
     def select(self, wanted: list[str]) -> DataFrame:
         """`ID`, `TEXT`, the wanted columns as `cell` names them, and `POSITION`."""
@@ -136,12 +137,18 @@ def cell(number: int) -> str:
 
 
 def key_of(ids: Column) -> Column:
-    """Ids as two tables are matched by: Spark's side of `profiler.io.log.id_keys`."""
+    """Ids as two tables are matched by: Spark's side of `profiler.io.users.log.id_keys`."""
     return functions.regexp_replace(ids, r"^([0-9]+)\.0$", "$1")
 
 
+def _stripped(text: Column) -> Column:
+    """Trimming costs a quarter of the scan, and few ids need it."""
+    padded = reduce(or_, (text.startswith(space) | text.endswith(space) for space in _PADDING))
+    return functions.when(padded, functions.btrim(text, functions.lit(_PADDING))).otherwise(text)
+
+
 def _as_text(field: types.StructField) -> Column:
-    """Spark's side of `profiler.io.cells.as_text`, so that a user's rows meet under one id."""
+    """Spark's side of the readers' `as_text`, so that a user's rows meet under one id."""
     column = functions.col(field.name)
     text = column.cast("string")
     if isinstance(field.dataType, types.ArrayType):

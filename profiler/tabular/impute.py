@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.ensemble import RandomForestRegressor
 
 from profiler.form import Encoder
-from profiler.learn.forest import export_forest
+from profiler.learn.learners.forest import export_forest
 from profiler.tabular.cells import as_numbers, select, type_of
 from profiler.tabular.columns import Columns
 from profiler.tabular.forms import Imputed

@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping
 import pandas as pd
 
 from profiler.io import Table
-from profiler.io.labels import LabelColumn, label_table
-from profiler.io.log import ID
+from profiler.io.users.labels import LabelColumn, label_table
+from profiler.io.users.log import ID
 from profiler.io.values import NO_LABEL
 
 

@@ -103,7 +103,7 @@ def make_job(
 
 def check_outputs(outputs: Sequence[Path], inputs: Sequence[PathLike]) -> None:
     """Refuse an output that cannot be written, that is an input, or that is named twice."""
-    from profiler.io import check_output
+    from profiler.io.output import check_output
 
     for position, path in enumerate(outputs):
         check_output(path, inputs)

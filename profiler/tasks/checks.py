@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from profiler.io import Source, read_table, write_submission
+from profiler.io import Source, read_table
+from profiler.io.writing import write_submission
 from profiler.model.model import Model
 from profiler.model.recipe import Recipe
 from profiler.tasks.registry import get_task, load_model

@@ -94,7 +94,8 @@ class Task(Commands):
 
         It may return figures about the output, which ``--json`` prints.
         """
-        from profiler.io import write_submission, write_table
+        from profiler.io import write_table
+        from profiler.io.writing import write_submission
 
         if self.submission and path.suffix.lower() not in (".tsv", ".jsonl", ".parquet", ".xlsx"):
             write_submission(frames, path, **asdict(self.submission))

@@ -23,6 +23,10 @@ _ENTRY = re.compile(r"(.+?)(?:\s+(\d{1,15}))?(?:\s+([a-z]+))?")
 _CALL_CHARACTERS = 25_000
 _building = threading.Lock()
 
+_TAGS = "ad ag an bg c df dg eng f g h in jn k ln mg mq ng nrfg nrt ns nt nz o p qe qg rg rr rz s"
+#: jieba's parts of speech, but for those that are only the start of another.
+TAGS = f"{_TAGS} tg ud ug uj ul uv uz vd vg vi vn vq w x yg zg".split()
+
 #: Words, each with its frequency and tag.
 Dictionary = frozenset[tuple[str, int | None, str]]
 

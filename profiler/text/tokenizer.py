@@ -6,7 +6,7 @@ from typing import Any
 
 from sklearn.utils.validation import check_is_fitted
 
-from profiler.io import read_lines
+from profiler.io.decoding import read_lines
 from profiler.io.texts import texts_of
 from profiler.progress import step
 from profiler.text.segmenter import Segmenter

@@ -1,18 +1,18 @@
 """Tokenised users, held compactly."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, overload
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from profiler.form import Array
+from profiler.io.texts import Joined
 
 #: Stands between tokens. A tab, which is a token of its own, stands between texts.
 GAP = "\x1f"
 BATCH_CHARACTERS = 500_000
 
 
-class Tokens(Sequence[list[list[str]]]):
+class Tokens(Joined[list[list[str]]]):
     """For each user, a list of tokens for each text.
 
     ``joined`` has one string a user, with `GAP` between its tokens, spaces included.
@@ -20,28 +20,12 @@ class Tokens(Sequence[list[list[str]]]):
     """
 
     def __init__(self, joined: list[str], tag: Callable[[str], str]) -> None:
-        self.joined = joined
+        super().__init__(joined)
         self.tag = tag
 
-    @property
-    def shape(self) -> tuple[int]:
-        return (len(self.joined),)
-
-    def __len__(self) -> int:
-        return len(self.joined)
-
-    @overload
-    def __getitem__(self, index: int) -> list[list[str]]: ...
-    @overload
-    def __getitem__(self, index: slice | Array) -> "Tokens": ...
-    def __getitem__(self, index: Any) -> "list[list[str]] | Tokens":
-        if isinstance(index, int | np.integer):
-            texts = self.joined[index].split("\t") if self.joined[index] else []
-            return [[word for word in text.split(GAP) if word.strip()] for text in texts]
-        return Tokens([self.joined[row] for row in np.arange(len(self))[index].tolist()], self.tag)
-
-    def __repr__(self) -> str:
-        return f"<Tokens of {len(self):,} users>"
+    def _split(self, user: str) -> list[list[str]]:
+        texts = user.split("\t") if user else []
+        return [[word for word in text.split(GAP) if word.strip()] for text in texts]
 
     def sample(self, characters: int) -> "Tokens":
         """Users from all through the list, whose tokens come to about ``characters`` at most."""

@@ -2,7 +2,8 @@ import pytest
 
 from profiler import limits
 from profiler.errors import ProfilerError
-from profiler.io import read_lines, read_table, read_users
+from profiler.io import read_table, read_users
+from profiler.io.decoding import read_lines
 
 CHINESE = "今天天气很好，我们一起去学校看电影"
 

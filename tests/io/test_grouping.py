@@ -3,7 +3,8 @@ import tempfile
 
 import pytest
 
-from profiler.io import grouping, read_users, stream_users
+from profiler.io import read_users, stream_users
+from profiler.io.users import grouping
 
 
 @pytest.mark.parametrize("order", ["sorted", "scattered", "spilled"])
@@ -35,6 +36,6 @@ def test_users_come_whole_once_and_in_first_seen_order(
 
 
 def test_a_batch_of_long_users_ends_early(save, monkeypatch):
-    monkeypatch.setattr("profiler.io.users.BATCH_CHARACTERS", 100)
+    monkeypatch.setattr("profiler.io.users.reading.BATCH_CHARACTERS", 100)
     path = save("id,text\n" + "".join(f"{n},{'x' * 60}\n" for n in range(5)))
     assert [len(batch) for batch in stream_users(path)] == [2, 2, 1]

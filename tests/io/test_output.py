@@ -7,7 +7,8 @@ import sys
 import pytest
 
 from profiler.errors import ProfilerError
-from profiler.io import Source, atomic_output, check_output
+from profiler.io import Source
+from profiler.io.output import atomic_output, check_output
 
 
 @pytest.mark.parametrize(
@@ -27,7 +28,7 @@ def test_a_failure_leaves_the_old_file_and_nothing_else(save, fault, raised):
 
 def test_a_killed_process_leaves_the_old_file(save):
     script = (
-        "import os, sys; from profiler.io import atomic_output\n"
+        "import os, sys; from profiler.io.output import atomic_output\n"
         "with atomic_output(sys.argv[1]) as draft:\n"
         "    draft.write_text('half'); os.kill(os.getpid(), 9)"
     )

@@ -3,7 +3,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from profiler.errors import ProfilerError
-from profiler.io import Texts, read_table, read_users, stream_users, write_table
+from profiler.io import read_table, read_users, stream_users, write_table
+from profiler.io.texts import Texts
 
 quick = settings(
     max_examples=100,

@@ -140,3 +140,19 @@ def test_a_row_of_totals_is_no_user(save, text, totals):
 def test_zero_stays_a_class_in_a_table_of_small_codes(save):
     users = read_users(save("u1,0,1,2,天气\nu2,1,0,0,股票\nu3,1,1,0,小说\n"))
     assert (users.layout, users.labels["column_2"].tolist()) == ("table", ["0", "1", "1"])
+
+
+def test_a_footer_is_no_user_but_a_last_user_may_be_silent(save):
+    users = "A1\t高一数学\t王者荣耀\nB2\t股票行情\n"
+    assert read_users(save(users + "C3\n", "a.TEST")).ids == ["A1", "B2", "C3"]
+    with pytest.raises(ProfilerError, match="row 3: 'END' is unlike"):
+        read_users(save(users + "END\n", "a.TEST"))
+
+
+def test_a_spreadsheets_quotes_are_not_the_users(save, contents):
+    queries = ['显示器27"', "北京,天气", '"原文"']
+    rows = [["A1", 1, 2, 3, *queries], *([f"B{n}", 2, 1, 4, "股票", "", ""] for n in range(3))]
+    out = io.StringIO()
+    csv.writer(out, delimiter="\t").writerows(rows)
+    saved = out.getvalue().replace("北京,天气", '"北京,天气"')
+    assert contents(read_users(save(saved, "a.TRAIN")))["A1"][0] == queries

@@ -5,7 +5,9 @@ import pandas as pd
 import pytest
 
 from profiler.errors import ProfilerError
-from profiler.io import ROW, Table, locate, read_table, stream_table
+from profiler.io import Table, read_table, stream_table
+from profiler.io.columns import ROW
+from profiler.io.table import locate
 
 COLUMNS = ["PassengerId", "Name", "Fare"]
 CLEAN = 'PassengerId,Name,Fare\n049,"Roe, Mrs. Zoë",7.25\n2,Doe,\n3,Poe,1200.5\n'
@@ -33,7 +35,6 @@ def test_every_form_reads_alike(save, form):
     assert table.frame["PassengerId"].tolist() == ["049", "2", "3"]
     assert table.frame["Name"].tolist() == ["Roe, Mrs. Zoë", "Doe", "Poe"]
     np.testing.assert_array_equal(table.numbers("Fare"), [7.25, np.nan, 1200.5])
-    assert [table.kind(name) for name in COLUMNS] == ["number", "text", "number"]
 
 
 def test_a_headerless_file_takes_the_layout_of_its_width(save):

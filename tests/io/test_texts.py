@@ -4,7 +4,7 @@ import pytest
 from sklearn.model_selection import train_test_split
 
 from profiler.errors import ProfilerError
-from profiler.io import Texts
+from profiler.io.texts import Texts
 
 USERS = ["a\r\nb", ["c", "", None, "d\te"], None, np.nan, [], "\0\ud83d", 12306]
 LISTS = [["a", "b"], ["c", "d", "e"], [], [], [], ["\0\ud83d"], ["12306"]]

@@ -375,3 +375,8 @@ def test_ids_in_a_parquet_index_with_no_name(tmp_path):
 def test_a_zero_width_space_makes_no_new_class(save):
     users = read_users(save(HEADER + "1,f\u200b,a\n2,m,b\n3,f,c\n"))
     assert users.labels["gender"].tolist() == ["f", "m", "f"]
+
+
+def test_two_stray_quotes_swallow_nobody_in_a_file_without_labels(save):
+    users = read_users(save('user_id,text\n用户1,"天气\n用户2,股票\n用户3,显示器27"\n'))
+    assert list(users.texts) == [['"天气'], ["股票"], ['显示器27"']]

@@ -4,7 +4,8 @@ import pandas as pd
 import pytest
 
 from profiler.errors import ProfilerError
-from profiler.io import check_table_output, read_table, write_submission, write_table, writing
+from profiler.io import read_table, write_table, writing
+from profiler.io.writing import check_table_output, write_submission
 
 SUFFIXES = ["csv", "tsv", "jsonl", "parquet", "xlsx", "csv.gz"]
 

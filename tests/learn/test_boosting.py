@@ -8,7 +8,7 @@ from profiler.learn.learner import Lesson
 
 pytest.importorskip("lightgbm")
 
-from profiler.learn.boosting import BoostingLearner, export_booster
+from profiler.learn.learners.boosting import BoostingLearner, export_booster
 
 
 def problem(classes, count=400):

@@ -13,12 +13,13 @@ from sklearn.svm import SVC, SVR, LinearSVC
 
 from profiler import Lesson, ProfilerError
 from profiler.form import Scorer
-from profiler.learn.bayes import BayesLearner
-from profiler.learn.forest import ForestLearner, export_forest
+from profiler.learn.forms import Kernel, side_by_side
 from profiler.learn.heads import probabilities
-from profiler.learn.linear import LinearLearner
-from profiler.learn.sparse import BIAS_SCALE, SparseLearner
-from profiler.learn.svm import SvmLearner
+from profiler.learn.learners.bayes import BayesLearner
+from profiler.learn.learners.forest import ForestLearner, export_forest
+from profiler.learn.learners.linear import LinearLearner
+from profiler.learn.learners.sparse import BIAS_SCALE, SparseLearner
+from profiler.learn.learners.svm import SvmLearner
 
 
 def problem(classes):
@@ -148,3 +149,12 @@ def test_stopping_early_shifts_no_scores(loss):
     lessons = [Lesson(np.arange(2000), y, np.ones(2000), 2, seed) for seed in range(5)]
     means = [SparseLearner(loss=loss, epochs=1).learn(X, one).scores(X).mean() for one in lessons]
     np.testing.assert_allclose(means, 2 * y.mean() - 1, atol=0.01)
+
+
+def test_heads_that_share_landmarks_score_as_they_do_apart():
+    X, y, lesson = problem(3)
+    other = Lesson(np.arange(60), (y[:60] == 0).astype(int), np.ones(60), 2, 0)
+    heads = list(SvmLearner(landmarks=30).learn_all(X, [lesson, other], 1))
+    merged = side_by_side(heads)
+    assert isinstance(merged, Kernel)
+    close(merged.scores(X), np.hstack([head.scores(X) for head in heads]))

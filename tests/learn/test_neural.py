@@ -10,7 +10,7 @@ from profiler.learn.learner import Lesson
 
 torch = pytest.importorskip("torch")
 
-from profiler.learn.neural import Network, NeuralLearner  # noqa: E402
+from profiler.learn.learners.neural import Network, NeuralLearner  # noqa: E402
 
 
 def problem(classes, count=300):
@@ -65,6 +65,6 @@ def test_missing_values_are_refused():
 
 def test_without_torch_the_error_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
-    monkeypatch.delitem(sys.modules, "profiler.learn.neural")
+    monkeypatch.delitem(sys.modules, "profiler.learn.learners.neural")
     with pytest.raises(ProfilerError, match=r'pip install "\.\[neural\]"'):
-        importlib.import_module("profiler.learn.neural")
+        importlib.import_module("profiler.learn.learners.neural")

@@ -136,3 +136,10 @@ def test_a_recipe_survives_toml(tmp_path, name):
 def test_a_mistake_in_a_recipe_is_named(searchers, change, message):
     with pytest.raises(ProfilerError, match=message):
         fit(Recipe.from_dict(ONE | change), *searchers(20))
+
+
+def test_a_member_is_left_out_past_its_max_outputs(searchers):
+    member = ONE["members"]["m"]
+    members = {"fits": {**member, "max_outputs": 4}, "too costly": {**member, "max_outputs": 3}}
+    summary = fit(Recipe("r", ONE["views"], members), *searchers(40)).model.summary
+    assert {row["member"] for row in summary["members"]} == {"fits"}

@@ -193,3 +193,11 @@ def test_a_model_names_no_folder(searchers, tmp_path):
     model = Profiler(vectors=tmp_path / "v.txt").fit(*searchers(30)).model_
     assert model.views["vectors"].words == ["篮球"]
     assert tmp_path.name not in str(model.to_arrays()[0])
+
+
+def test_a_part_of_speech_that_no_word_has_is_refused(searchers):
+    users, labels = searchers(100)
+    with pytest.raises(ProfilerError, match="starts with 'noun'"):
+        Profiler(pos="noun,v").fit(users, labels)
+    model = Profiler(pos="brand", user_dict=["口红色号 9 brand"]).fit(users, labels).model_
+    assert model.views["vectors"].words == ["口红色号"]

@@ -28,6 +28,11 @@ def running(app, **headers):
             thread.join()
 
 
+@pytest.fixture
+def serving():
+    return running
+
+
 @pytest.fixture(scope="package")
 def client(coded_model):
     """Of a server with no token."""

@@ -121,3 +121,15 @@ def test_the_manual_s_requests_are_answered(client, snippets):
 def test_a_model_of_another_task_is_refused(churn, customers):
     with pytest.raises(ProfilerError, match="'churn'"):
         create_app(churn.train(customers))
+
+
+def test_the_manual_s_own_server_needs_its_token(
+    serving, snippets, coded_model, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PROFILER_TOKEN", "secret")
+    (tmp_path / "sogou.model").write_bytes(coded_model.read_bytes())
+    exec(snippets("serving.md", "python")[0], names := {})
+    with serving(names["app"]) as client:
+        assert client.get("/model").status_code == 401
+        assert client.get("/model", headers={"Authorization": "Bearer secret"}).is_success

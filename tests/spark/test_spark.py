@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import shlex
 import shutil
 import sys
 
@@ -14,9 +16,11 @@ from click.testing import CliRunner
 
 from profiler import ProfilerError, get_task, load
 from profiler.cli.main import cli
-from profiler.spark import score, train, training
+from profiler.io.users.log import ID, TEXT
+from profiler.spark import executor, score, train, training
 from profiler.spark.arrow import mapped
 from profiler.spark.command import session
+from profiler.spark.rows import POSITION
 
 USERS = get_task("users")
 
@@ -236,3 +240,42 @@ def test_the_command_refuses_before_it_starts_spark(members, tmp_path, monkeypat
         monkeypatch.delitem(sys.modules, name)
     monkeypatch.setitem(sys.modules, "pyspark", None)
     assert 'pip install ".[spark]"' in run(*arguments).stderr
+
+
+def test_a_partition_is_cut_between_users_even_if_their_ids_share_a_hash(monkeypatch):
+    monkeypatch.setattr(executor, "BATCH_CHARACTERS", 1)
+    seen = []
+    monkeypatch.setattr(executor, "shipped_model", lambda name: None)
+    monkeypatch.setattr(executor, "tagged", lambda _, users, *rest: seen.append(users) or users)
+    rows = {
+        ID: [*"aabcbcd"],
+        TEXT: [*"2153647"],
+        POSITION: [2, 1, 5, 3, 6, 4, 7],
+        executor.HASH: [1, 1, 2, 2, 2, 2, 3],
+    }
+    batches = iter(pa.table(rows).to_batches(3))
+    list(executor.tag_partition("", None, False, pa.schema({ID: pa.string()}), batches))
+    assert len(seen) > 1
+    texts = pd.concat(seen)[[ID, TEXT]].to_numpy().tolist()
+    assert texts == [["a", "1\t2"], ["b", "5\t6"], ["c", "3\t4"], ["d", "7"]]
+
+
+def test_the_manuals_examples_run(spark, snippets, coded_model, searchers, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    texts, labels = searchers(60)
+    labels = labels.assign(user_id=[f"u{n}" for n in range(60)])
+    labels[:40].to_parquet("labels.parquet")
+    labels[["user_id"]].assign(text=texts).explode("text").to_parquet("log.parquet", index=False)
+    shutil.copy(coded_model, "sogou.model")
+    (tmp_path / "opted_out.txt").write_text("u7\n")
+    # The cluster was started in another folder.
+    code = "".join(snippets("spark.md", "python"))
+    exec(re.sub(r'"(\w+\.parquet)"', lambda name: repr(str(tmp_path / name[1])), code), {})
+    assert len(pd.read_parquet("tags.parquet")) == 59
+    assert load("new.model").scores_["gender"]["rows"] == 40
+    (tmp_path / "log").mkdir()
+    shutil.copy("log.parquet", "log")
+    command = shlex.split(snippets("spark.md", "sh")[1].splitlines()[0])
+    shutil.rmtree("tags.parquet")
+    assert run(*command[2:]).exit_code == 0
+    assert len(pd.read_parquet("tags.parquet")) == 60

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from profiler.errors import ProfilerError
-from profiler.tabular import as_numbers, type_of
+from profiler.tabular.cells import as_numbers, type_of
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,8 @@ import sys
 import pytest
 
 from profiler.errors import ProfilerError
-from profiler.tasks import Option, get_task, list_plugins, load_model, register_task, registry
+from profiler.tasks import Option, get_task, load_model, register_task, registry
+from profiler.tasks.listing import list_plugins
 
 TASK = """
 from profiler.model.recipe import Recipe
@@ -57,7 +58,7 @@ def test_each_broken_plugin_is_named_and_stops_no_other(install):
 
 
 def test_views_and_learners_are_checked_too(install):
-    learner = "from profiler.learn.linear import LinearLearner as Plugin"
+    learner = "from profiler.learn.learners.linear import LinearLearner as Plugin"
     install("good-learner", "mine", learner, "profiler.learners")
     install("bad-view", "mine", learner, "profiler.views")
     install("second-forest", "forest", learner, "profiler.learners")

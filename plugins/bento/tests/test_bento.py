@@ -87,3 +87,11 @@ def test_signates_files(shared_data, tmp_path):
     bento.predict_file(model, folder / "test.csv", output)
     dates = [line.split(",")[0] for line in (folder / "sample.csv").read_text("utf-8").splitlines()]
     assert re.fullmatch("".join(rf"{date},\d+\n" for date in dates), output.read_bytes().decode())
+
+
+def test_the_readmes_commands(days, snippets, run_commands, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    days[:60].to_csv("train.csv", index=False)
+    days[60:70].drop(columns="y").to_csv("test.csv", index=False)
+    run_commands(*snippets("../plugins/bento/README.md", "sh"))
+    assert len(pd.read_csv("ranges.csv")) == 10

@@ -108,3 +108,11 @@ def test_the_census_files(shared_data, tmp_path, name):
     assert header == TARGET
     assert len(values) == model.summary["data"]["rows"]
     assert all(14_999 <= float(value) <= 500_001 for value in values)
+
+
+def test_the_readmes_commands(blocks, snippets, run_commands, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("train.csv", "test.csv", "labelled.csv"):
+        blocks.to_csv(name, index=False)
+    run_commands(*snippets("../plugins/housing/README.md", "sh"))
+    assert len(pd.read_csv("values.csv")) == len(blocks)

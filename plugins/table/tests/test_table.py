@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from profiler import ProfilerError, check_task, get_task
+from profiler.tasks import load_model
 
 table = get_task("table")
 
@@ -108,3 +109,20 @@ def test_na_is_an_empty_cell_and_unknown_names_other_labels(orders, saved):
     blank = table.predict(model, saved(gaps))
     assert set(blank["mood"]) == {"Glad", "Cross"}
     pd.testing.assert_frame_equal(table.predict(model, saved(gaps, na_rep="NA")), blank)
+
+
+def test_the_readmes_commands(orders, snippets, run_commands, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("orders.csv", "new.csv"):
+        orders[:80].to_csv(name, index=False)
+    run_commands(*snippets("../plugins/table/README.md", "sh"))
+    assert len(pd.read_csv("predictions.csv")) == 80
+
+
+def test_the_manuals_recipe(snippets, run_commands, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "flats.toml").write_text(snippets("tabular.md", "toml")[0])
+    flats = {"city": ["Oslo", "Lima"] * 15, "area": range(35, 65), "rent": range(700, 1000, 10)}
+    pd.DataFrame(flats).to_csv("flats.csv", index=False)
+    run_commands(*snippets("tabular.md", "sh"))
+    assert list(load_model("flats.model").members) == ["ridge"]

@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import pandas as pd
 
-from profiler import Model, ProfilerError
-from profiler.progress import step
+from profiler import Model, ProfilerError, step
 from profiler_tianchi import candidates, features
 from profiler_tianchi.forms import Decision, unsampled
 from profiler_tianchi.log import Log

@@ -13,9 +13,7 @@ import duckdb
 import pandas as pd
 import pyarrow as pa
 
-from profiler import ProfilerError
-from profiler.progress import step
-from profiler.threads import thread_count
+from profiler import ProfilerError, step, thread_count
 
 #: In the order of their codes, 1 to 4.
 BEHAVIOURS = ("view", "favourite", "cart", "buy")

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
-from profiler import Recipe
-from profiler.errors import ProfilerError, require_choice
+from profiler import ProfilerError, Recipe, require_choice
 from profiler_tianchi.candidates import REACH
 from profiler_tianchi.catalogue import FEATURES
 

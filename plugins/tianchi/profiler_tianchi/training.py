@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from profiler import Array, Model, ProfilerError, Recipe
+from profiler import Array, Model, ProfilerError, Recipe, step
 from profiler.learn import Target, best_f1_threshold
 from profiler.model import Top
-from profiler.progress import step
 from profiler_tianchi import candidates, features
 from profiler_tianchi.days import training_days, written
 from profiler_tianchi.forms import Decision, unsampled

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from profiler import Array, Encoder, View
-from profiler.errors import require_choice
+from profiler import Array, Encoder, View, require_choice
 from profiler_tianchi.forms import Scaled
 from profiler_tianchi.needs import matching
 

@@ -176,3 +176,10 @@ def test_real_default_finds_the_sale_and_beats_the_rule(tianchi, shared_data):
     assert summary["data"]["sale_days"] == ["2014-12-12"]
     assert "2014-12-12" not in summary["data"]["training_days"]
     assert summary["scores"]["bought"]["f1"] > summary["scores"]["bought"]["f1_baseline"]
+
+
+def test_the_readmes_commands(shop, snippets, run_commands, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shop.to_csv("log.csv", index=False)
+    run_commands(*snippets("../plugins/tianchi/README.md", "sh"))
+    assert list(pd.read_csv("tomorrow.csv")) == ["user_id", "item_id"]

@@ -104,3 +104,11 @@ def test_kaggles_files(shared_data, tmp_path):
     assert header == "PassengerId,Survived"
     assert [line[:-1] for line in lines] == [f"{number}," for number in range(892, 1310)]
     assert {line[-1] for line in lines} == {"0", "1"}
+
+
+def test_the_readmes_commands(passengers, snippets, run_commands, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    passengers.to_csv("train.csv", index=False)
+    passengers.drop(columns="Survived").to_csv("test.csv", index=False)
+    run_commands(*snippets("../plugins/titanic/README.md", "sh"))
+    assert len(pd.read_csv("submission.csv")) == len(passengers)

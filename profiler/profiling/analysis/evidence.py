@@ -10,7 +10,7 @@ import pandas as pd
 
 from profiler.errors import ProfilerError
 from profiler.form import Array
-from profiler.io import Texts
+from profiler.io.texts import Texts
 from profiler.learn.targets import Prediction
 from profiler.model.model import Model
 from profiler.profiling.analysis.rescoring import Rescorer, strengths_of, values_of

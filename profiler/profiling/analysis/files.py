@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from profiler.errors import ProfilerError
-from profiler.io import Source, check_table_output, stream_users, write_table
+from profiler.io import Source, stream_users, write_table
+from profiler.io.writing import check_table_output
 from profiler.model.recipe import Recipe
 from profiler.profiling.analysis.audience import size_audience
 from profiler.profiling.analysis.evidence import explain_user

@@ -10,9 +10,9 @@ from typing import Any, Unpack
 import numpy as np
 
 from profiler.form import Array
-from profiler.io import Reading, Source, Users, stream_users
-from profiler.io.reading import Options
+from profiler.io import Source, Users, stream_users
 from profiler.io.source import Readable
+from profiler.io.users.records import Options, Reading
 from profiler.model.file import MANIFEST
 from profiler.model.model import Model
 from profiler.profiling.analysis.advice import advice

@@ -8,6 +8,7 @@ import numpy as np
 
 from profiler.evaluate.intervals import Z
 from profiler.form import Array
+from profiler.learn.heads import probabilities as softmax
 from profiler.profiling.forms import Likelihood
 
 SMALLEST = 1e-9
@@ -28,7 +29,7 @@ def learn_likelihood(probabilities: Array, codes: Array) -> Likelihood:
     logs, truth = _logs(probabilities), np.eye(classes)[codes]
     start = parameters = np.r_[1.0, np.zeros(classes)]
     for _ in range(NEWTON_STEPS):
-        fitted = _softmax(parameters[0] * logs + parameters[1:])
+        fitted = softmax(parameters[0] * logs + parameters[1:])
         slopes = _by_parameter(truth - fitted, logs)
         centred = logs - (fitted * logs).sum(axis=1, keepdims=True)
         curvature = np.diag(np.r_[(fitted * centred**2).sum(), fitted.sum(axis=0)] + BELIEF)
@@ -51,7 +52,7 @@ def estimate_shares(
 ) -> tuple[Array, Array]:
     """The shares among ``users``, and their 95% intervals, from all or a sample of their rows."""
     logs = _logs(probabilities)
-    ratios = _softmax(likelihood.temperature * logs + likelihood.bias).clip(SMALLEST)
+    ratios = softmax(likelihood.temperature * logs + likelihood.bias).clip(SMALLEST)
     shares = likelihood.shares
     for _ in range(MOST_STEPS):
         # Expectation-maximisation. One imagined user, mixed as in training, steadies a small group.
@@ -98,11 +99,6 @@ def _covariance(
 
 def _logs(probabilities: Array) -> Array:
     return np.asarray(np.log(probabilities.astype(float).clip(SMALLEST)))
-
-
-def _softmax(scores: Array) -> Array:
-    powers = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return np.asarray(powers / powers.sum(axis=1, keepdims=True))
 
 
 def _by_parameter(by_class: Array, logs: Array) -> Array:

@@ -14,7 +14,6 @@ from profiler.form import Array
 from profiler.io.texts import tidy
 from profiler.model.model import Model
 from profiler.profiling.forms import Vocabulary
-from profiler.profiling.similar import segmenter_of
 from profiler.text.segmenter import Segmenter
 from profiler.text.tokens import GAP
 
@@ -26,6 +25,11 @@ CALL_CHARACTERS = 15
 
 # A character and the marks that normalising may fuse with it.
 _CLUSTER = re.compile(".[\u0300-\u036f\u1160-\u11ff\u3099\u309a\uff9e\uff9f]*", re.DOTALL)
+
+
+def segmenter_of(model: Model) -> Segmenter:
+    """The model's tokeniser."""
+    return next((one for one in model.views.values() if isinstance(one, Segmenter)), Segmenter())
 
 
 def word_cutter(model: Model) -> Segmenter:

@@ -9,7 +9,7 @@ import numpy as np
 
 from profiler.compiled import compiled
 from profiler.form import Array
-from profiler.learn.lanes import LANES, add_scaled, load, store, times
+from profiler.learn.lanes.vector import LANES, add_scaled, load, store, times
 
 
 @compiled

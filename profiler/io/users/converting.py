@@ -7,9 +7,9 @@ import pandas as pd
 
 from profiler.errors import ProfilerError
 from profiler.io.columns import INDEX, listed
-from profiler.io.reading import Options, Reading, Users
 from profiler.io.source import Location, Readable
-from profiler.io.users import stream_everything
+from profiler.io.users.reading import stream_everything
+from profiler.io.users.records import Options, Reading, Users
 from profiler.io.writing import check_table_output, write_table
 from profiler.progress import notices, step
 

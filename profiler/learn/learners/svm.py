@@ -12,8 +12,8 @@ from sklearn.svm import SVC, SVR
 from profiler.form import Array, Scorer
 from profiler.learn.forms import Kernel, Linear
 from profiler.learn.learner import JointLearner, Lesson, capped
+from profiler.learn.learners.sparse import SparseLearner
 from profiler.learn.matrices import dense, take
-from profiler.learn.sparse import SparseLearner
 from profiler.threads import in_order
 
 # Landmarks and gamma are taken from about this many rows.

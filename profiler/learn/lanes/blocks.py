@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from profiler.form import Array
-from profiler.learn.lanes import LANES
+from profiler.learn.lanes.vector import LANES
 from profiler.learn.learner import Lesson
 from profiler.threads import in_order
 

@@ -10,12 +10,12 @@ import pyarrow.compute as pc
 from profiler.errors import ProfilerError
 from profiler.io import columns, values
 from profiler.io.decoding import TextFile, read_lines
-from profiler.io.formats import format_of, open_sheet
-from profiler.io.reading import Options, Reading
-from profiler.io.sheet import Sheet
-from profiler.io.sogou import SogouFile
+from profiler.io.formats.opening import format_of, open_sheet
+from profiler.io.formats.sheet import Sheet
+from profiler.io.formats.sogou import SogouFile
 from profiler.io.source import TEXT_ENCODINGS, File, Readable, Source
 from profiler.io.table import data_batches
+from profiler.io.users.records import Options, Reading
 from profiler.progress import notices
 
 #: The names of the id and the text in a log's frames. No heading starts with a space.

@@ -7,13 +7,13 @@ import pandas as pd
 
 from profiler.errors import ProfilerError
 from profiler.io.columns import INDEX, find_column
-from profiler.io.grouping import Census, merged, together
-from profiler.io.labels import label_table
-from profiler.io.log import ID, TEXT, Log, among
-from profiler.io.reading import Options, Users
 from profiler.io.source import Readable, Source
-from profiler.io.targets import label_columns, targets_among
 from profiler.io.texts import Texts, check_length, tidy
+from profiler.io.users.grouping import Census, merged, together
+from profiler.io.users.labels import label_table
+from profiler.io.users.log import ID, TEXT, Log, among
+from profiler.io.users.records import Options, Users
+from profiler.io.users.targets import label_columns, targets_among
 from profiler.progress import notices, step
 
 BATCH_USERS = 2_000

@@ -8,12 +8,12 @@ from scipy.sparse import csr_array
 
 from profiler.errors import ProfilerError
 from profiler.form import Array, Scorer
-from profiler.learn.blocks import Block, in_blocks
 from profiler.learn.forms import Linear
 from profiler.learn.heads import probabilities
+from profiler.learn.lanes.blocks import Block, in_blocks
+from profiler.learn.lanes.products import column_sums
 from profiler.learn.learner import JointLearner, Lesson
 from profiler.learn.matrices import take
-from profiler.learn.products import column_sums
 from profiler.threads import in_order
 
 

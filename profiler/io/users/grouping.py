@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from profiler.errors import ProfilerError
-from profiler.io.log import ID, TEXT
 from profiler.io.texts import check_length
+from profiler.io.users.log import ID, TEXT
 from profiler.progress import step
 
 #: Scattered rows are sorted in memory up to this size, and on disk beyond it.

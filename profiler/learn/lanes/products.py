@@ -6,8 +6,8 @@ import numpy as np
 
 from profiler.compiled import compiled
 from profiler.form import Array
-from profiler.learn import lanes
-from profiler.learn.lanes import LANES, add_scaled, load, load_from, store
+from profiler.learn.lanes import vector
+from profiler.learn.lanes.vector import LANES, add_scaled, load, load_from, store
 
 
 def csr_parts(matrix: Any) -> tuple[Array, Array, Array]:
@@ -22,7 +22,7 @@ def product(matrix: Any, weights: Array) -> Array:
     # The last weights again, with room after them to read a whole `LANES`.
     tail = np.zeros(2 * LANES, np.float32)
     tail[LANES - min(len(flat), LANES) : LANES] = flat[-LANES:]
-    sums = lanes.zeros(rows * blocks)
+    sums = vector.zeros(rows * blocks)
     _add_products(*csr_parts(matrix), flat, tail, width, blocks, sums)
     return sums.reshape(rows, blocks * LANES)[:, :width]
 
@@ -32,7 +32,7 @@ def column_sums(matrix: Any, by_row: Array, *, presence: bool = False) -> Array:
     blocks = []
     for first in range(0, by_row.shape[1], LANES):
         some = by_row[:, first : first + LANES]
-        amounts, totals = lanes.zeros(len(some)), lanes.zeros(matrix.shape[1])
+        amounts, totals = vector.zeros(len(some)), vector.zeros(matrix.shape[1])
         amounts[:, : some.shape[1]] = some
         _add_rows(*csr_parts(matrix), presence, np.flatnonzero(some.any(axis=1)), amounts, totals)
         blocks.append(totals[:, : some.shape[1]])

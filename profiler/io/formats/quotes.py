@@ -87,10 +87,12 @@ class Quotes:
 
     def _is_row(self, line: str, opening: str) -> bool:
         """Whether a line is full, and starts with an id like that of the cell's own row."""
-        ids = (row.partition(self.delimiter)[0] for row in (line, opening))
+        ids = [row.partition(self.delimiter)[0] for row in (line, opening)]
         alike = len({any(map(str.isdigit, user)) for user in ids}) == 1 or not opening
         full = line.count(self.delimiter) + 1 >= (self.width or 0)
-        return bool(self._row_start.match(line)) and alike and full
+        # Any other script is prose, unless it is numbered as the cell's own id is: 用户1, 用户2.
+        numbered = ids[0] != ids[1] and len({re.sub(r"\d+", "0", user) for user in ids}) == 1
+        return full and (numbered or (alike and bool(self._row_start.match(line))))
 
     def _holds_labels(self, opening: str, cell: str, closing: str, around: list[str]) -> bool:
         """Whether a cell's lines are all as wide as rows, with a value of the rows around them."""

@@ -30,6 +30,8 @@ _CODES = re.compile("\t".join(rf" *(?:(?:[0-{top}]|-1)(?:\.0)?)? *" for top in (
 _CODE = re.compile(r" *(-?\d(\.0)?)? *")
 #: How a line starts once a spreadsheet has saved it: quoted, or with another delimiter.
 _RESAVED = re.compile(r'"[\w-]+"([\t,;])|[\w-]+([,;])', re.ASCII)
+#: A cell that a spreadsheet has quoted for the comma or the quotation mark in it.
+_QUOTED_CELL = re.compile(r'(?<=\t)"([^"\t,]*(?:,|"")(?:[^"\t]|"")*+)"(?![^\t\r\n])')
 
 
 class SogouFile:
@@ -42,6 +44,9 @@ class SogouFile:
         marks = [found[1] or found[2] for found in map(_RESAVED.match, lines) if found]
         self._resaved = marks[-1] if 2 * len(marks) > sum(map(bool, lines)) else None
         self.delimiter = self._resaved or "\t"
+        # A spreadsheet pads rows to one width, and then the quotation marks are its own.
+        padded = sum(line.rstrip("\r\n").endswith("\t\t") for line in lines)
+        self._is_padded = 2 * padded > sum(map(bool, lines))
         rows = [self._tabbed(line).strip("\r\n").split("\t") for line in lines]
         self._rows = [row for row in rows if any(map(str.strip, row))]
         longer = [row for row in self._rows if any(row[2:]) or _is_numbered(row)]
@@ -56,6 +61,8 @@ class SogouFile:
         if self._resaved:
             cells = csv.reader([re.sub("[\r\n]", "", line)], delimiter=self._resaved)
             return "\t".join(next(cells))
+        if self._is_padded and '"' in line:
+            return _QUOTED_CELL.sub(lambda cell: cell[1].replace('""', '"'), line)
         return line
 
     def _is_preamble(self, row: list[str]) -> bool:
@@ -142,7 +149,13 @@ class SogouFile:
             frame = pd.DataFrame(rows, numbers, [*names, "text"] if texts else names, object)
             yield frame.astype(dict.fromkeys(names, "str"))
         if texts:
-            refuse_totals(last[1].split("\t"), f"{self.text.file.name}, row {last[0]}")
+            self._refuse_footer(last[1].strip("\r\n").split("\t"), last[0])
+
+    def _refuse_footer(self, row: list[str], number: int) -> None:
+        place = f"{self.text.file.name}, row {number}"
+        refuse_totals(row, place)
+        if row[0].strip() and not any(row[1:]) and self._is_preamble(row):
+            raise ProfilerError(f"{place}: {row[0][:60]!r} is unlike the user ids; remove that row")
 
 
 def _is_coded(row: list[str]) -> bool:

@@ -9,12 +9,12 @@ from scipy.sparse import csr_array
 
 from profiler.errors import ProfilerError, require_choice
 from profiler.form import Array
-from profiler.learn import lanes
-from profiler.learn.blocks import Block, in_blocks
-from profiler.learn.descent import add_column_totals, best_bias, descend
 from profiler.learn.forms import Linear
+from profiler.learn.lanes import vector
+from profiler.learn.lanes.blocks import Block, in_blocks
+from profiler.learn.lanes.descent import add_column_totals, best_bias, descend
+from profiler.learn.lanes.products import column_sums, csr_parts, product
 from profiler.learn.learner import JointLearner, Lesson
-from profiler.learn.products import column_sums, csr_parts, product
 
 # The bias is the weight of a constant feature whose square is this. A larger one slows the descent.
 BIAS_SCALE = 0.25
@@ -64,8 +64,8 @@ class SparseLearner(JointLearner):
 
     def _solve(self, matrix: csr_array, scales: Array, squares: Array, block: Block) -> Array:
         """A column for each model: its weights, and last its bias."""
-        y, cost, dual = (lanes.zeros(matrix.shape[0]) for _ in range(3))
-        hinge = np.zeros(lanes.LANES, bool)
+        y, cost, dual = (vector.zeros(matrix.shape[0]) for _ in range(3))
+        hinge = np.zeros(vector.LANES, bool)
         for lane, (lesson, column) in enumerate(block):
             y[lesson.rows, lane] = lesson.column(column) - _centre(lesson)
             cost[lesson.rows, lane] = lesson.weights
@@ -74,14 +74,15 @@ class SparseLearner(JointLearner):
             _keeping_length(self._squared_ratios(matrix, y, cost), squares) if self.ratios else None
         )
         cost *= self.C
-        solution, bias = lanes.zeros(matrix.shape[1] + 1), np.zeros(lanes.LANES)
+        solution, bias = vector.zeros(matrix.shape[1] + 1), np.zeros(vector.LANES)
         pending, enough = cost.copy(), self.tolerance**2 * np.einsum("rl,rl->l", y, y)
+        indptr, indices, data = csr_parts(matrix)
         state = y, pending, hinge, scales, ratios, dual, solution, bias, BIAS_SCALE
         # Each model has its own end, and an order that owes nothing to the others in its block.
         random, done = np.random.default_rng(block[0][0].seed), enough < 0
         for _ in range(self.epochs):
-            order, gradient = random.permutation(len(y)), np.zeros(lanes.LANES)
-            descend(*csr_parts(matrix), order, *state, lanes.zeros(4), gradient)
+            order, gradient = random.permutation(len(y)), np.zeros(vector.LANES)
+            descend(indptr, indices, data, order, *state, vector.zeros(4), gradient)
             ended, done = ~done & (gradient <= enough), gradient <= enough
             if done.all():
                 break

@@ -2,13 +2,8 @@
 
 from profiler.errors import ProfilerError
 from profiler.model.model import Model
+from profiler.profiling.analysis.words import segmenter_of
 from profiler.text.forms import VectorTable
-from profiler.text.segmenter import Segmenter
-
-
-def segmenter_of(model: Model) -> Segmenter:
-    """The model's tokeniser."""
-    return next((one for one in model.views.values() if isinstance(one, Segmenter)), Segmenter())
 
 
 def similar(model: Model, word: str, count: int = 10) -> list[tuple[str, float]]:

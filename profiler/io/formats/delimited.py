@@ -15,11 +15,11 @@ import pyarrow.csv
 
 from profiler import limits
 from profiler.errors import ProfilerError
-from profiler.io import spreadsheet
 from profiler.io.columns import ROW, find_header, recognised
 from profiler.io.decoding import TextFile
-from profiler.io.quotes import HIVE, Quotes
-from profiler.io.sheet import batch, check_width, head_rows, transposed
+from profiler.io.formats import spreadsheet
+from profiler.io.formats.quotes import HIVE, Quotes
+from profiler.io.formats.sheet import batch, check_width, head_rows, transposed
 from profiler.progress import notices
 
 _DELIMITERS = (HIVE, "\t", ";", ",", "|")  # a tie goes to the one least likely inside a value

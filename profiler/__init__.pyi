@@ -1,0 +1,31 @@
+from .errors import ProfilerError as ProfilerError
+from .errors import require_choice as require_choice
+from .form import Array as Array
+from .form import Encoder as Encoder
+from .form import Form as Form
+from .form import Scorer as Scorer
+from .io import read_users as read_users
+from .io import stream_users as stream_users
+from .learn.learner import Learner as Learner
+from .learn.learner import Lesson as Lesson
+from .learn.targets import Prediction as Prediction
+from .model.engine import Fit as Fit
+from .model.model import Model as Model
+from .model.parts import register_learner as register_learner
+from .model.parts import register_view as register_view
+from .model.recipe import Recipe as Recipe
+from .profiling.analysis.files import audience as audience
+from .profiling.analysis.files import audit as audit
+from .profiling.analysis.inspection import inspect as inspect
+from .profiling.estimator import Profiler as Profiler
+from .profiling.estimator import load as load
+from .progress import notices as notices
+from .progress import step as step
+from .tasks import Task as Task
+from .tasks import check_task as check_task
+from .tasks import get_task as get_task
+from .tasks import register_task as register_task
+from .threads import thread_count as thread_count
+from .view import View as View
+
+__version__: str

@@ -1,0 +1,11 @@
+from . import plots as plots
+from .intervals import ratio_interval as ratio_interval
+from .metrics import measure_numbers as measure_numbers
+from .metrics import precision_recall_f1 as precision_recall_f1
+from .report import Section as Section
+from .report import Table as Table
+from .report import write_report as write_report
+from .splits import Split as Split
+from .splits import grouped as grouped
+from .splits import rolling as rolling
+from .splits import stratified as stratified

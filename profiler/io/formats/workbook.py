@@ -1,0 +1,81 @@
+"""Excel workbooks, which are read whole."""
+
+import zipfile
+from collections.abc import Collection, Iterator
+from typing import IO
+
+import numpy as np
+import pyarrow as pa
+
+from profiler import limits
+from profiler.errors import ProfilerError
+from profiler.io.columns import find_header, recognised
+from profiler.io.formats.cells import cell_text
+from profiler.io.formats.sheet import BATCH_ROWS, batch, head_rows, transposed
+from profiler.io.source import File
+from profiler.progress import notices
+
+
+class Workbook:
+    """The sheet of a workbook that has the expected headings, or else the first with cells."""
+
+    format = "workbook"
+    delimiter: str | None = None
+
+    def __init__(self, file: File, expected: Collection[str]) -> None:
+        from python_calamine import CalamineError, CalamineWorkbook
+
+        def headings(name: str) -> int:
+            head = sheets[name].to_python(nrows=30)
+            return max(recognised(list(map(cell_text, row)), expected) for row in head)
+
+        try:
+            with file.open() as stream:
+                _check_unpacked(stream, file.name)
+                with CalamineWorkbook.from_filelike(stream) as book:
+                    every = {
+                        name: book.get_sheet_by_name(name, load_merged_cells=False)
+                        for name in book.sheet_names
+                    }
+        except (CalamineError, zipfile.BadZipFile, NotImplementedError, UnicodeError) as error:
+            raise ProfilerError(
+                f"cannot read {file.name} as a workbook ({error}); save it as CSV or, if it is a "
+                "zip, unpack it"
+            ) from error
+        sheets = {name: sheet for name, sheet in every.items() if sheet.height}
+        self.name, self._rows = file.name, []
+        if sheets:
+            chosen = max(sheets, key=headings)
+            if len(sheets) > 1:
+                notices.warning("%s has %d sheets; only %r is read", file.name, len(sheets), chosen)
+            if sheets[chosen].height * sheets[chosen].width > limits.WORKBOOK_CELLS:
+                raise ProfilerError(
+                    f"{file.name} spans more than the limit of {limits.WORKBOOK_CELLS:,} cells; "
+                    "clear any stray cell far from the table, or save it as CSV"
+                )
+            self._first = (sheets[chosen].start or (0, 0))[0] + 1
+            self._rows = [list(map(cell_text, row)) for row in sheets[chosen].to_python()]
+        self.header = find_header(head_rows(self._rows, file.name), expected)
+
+    def batches(self, overflow: bool = False) -> Iterator[pa.Table]:
+        width = len(self.header.names)
+        for start in range(self.header.skip, len(self._rows), BATCH_ROWS):
+            rows = self._rows[start : start + BATCH_ROWS]
+            numbers = np.arange(len(rows)) + start + self._first
+            for number, row in zip(numbers, rows, strict=True):
+                if any(row[width:]) and not overflow:
+                    raise ProfilerError(f"{self.name}, row {number}: a cell is under no heading")
+                if any(row[width:]):
+                    row[width - 1 :] = ["\t".join(row[width - 1 :])]
+            yield batch(self.header, transposed(rows, width), numbers)
+
+
+def _check_unpacked(stream: IO[bytes], name: str) -> None:
+    if zipfile.is_zipfile(stream):  # an .xls file is not packed
+        with zipfile.ZipFile(stream) as packed:
+            if sum(part.file_size for part in packed.infolist()) > limits.WORKBOOK_BYTES:
+                raise ProfilerError(
+                    f"{name} unpacks to more than the limit of {limits.WORKBOOK_BYTES:,} bytes "
+                    "for a workbook; save it as CSV"
+                )
+    stream.seek(0)

@@ -1,0 +1,1 @@
+"""Compiled loops that work on sixteen linear models at once."""

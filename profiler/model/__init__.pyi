@@ -1,0 +1,2 @@
+from .engine import fit as fit
+from .model import Top as Top

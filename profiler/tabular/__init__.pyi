@@ -1,0 +1,12 @@
+from .cells import as_categories as as_categories
+from .cells import type_of as type_of
+from .columns import Columns as Columns
+from .columns import ColumnTypes as ColumnTypes
+from .derived import Bins as Bins
+from .derived import Crosses as Crosses
+from .derived import Dates as Dates
+from .derived import Ratios as Ratios
+from .impute import ForestImputer as ForestImputer
+from .means import TargetMeans as TargetMeans
+from .reading import class_labels as class_labels
+from .reading import typed_columns as typed_columns

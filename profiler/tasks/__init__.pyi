@@ -1,0 +1,12 @@
+from .checks import check_task as check_task
+from .columns import column_sections as column_sections
+from .job import Dataset as Dataset
+from .job import Job as Job
+from .job import Outcome as Outcome
+from .job import Scores as Scores
+from .job import Submission as Submission
+from .option import Option as Option
+from .registry import get_task as get_task
+from .registry import load_model as load_model
+from .registry import register_task as register_task
+from .task import Task as Task
