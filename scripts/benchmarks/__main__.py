@@ -14,7 +14,7 @@ SECTIONS = {
     "serve": "latency and a minute of load over HTTP, on the model that speed trains",
     "spark": "users a second a core on Spark, against predict, on the model that speed trains",
     "scale": "predict and audience on a million users and a long log; two cores; the floor",
-    "paths": "other shapes, file formats, the library and the first run, against peers or floors",
+    "paths": "other shapes, formats and commands, the library, plugins and the first run",
     "million": "the memory of train with a million users, labelled or not",
     "tutorial": "train on 5,000 workload users, against the tutorial script",
     "accuracy": "the real text sets, against four peers; train time against the n-gram SVM",

@@ -1,4 +1,4 @@
-"""Each way in to the text product, on inputs that it was not tuned to, by its peer or its floor."""
+"""Each way in to the product, on inputs that it was not tuned to, beside its peer or its floor."""
 
 import json
 import os
@@ -11,7 +11,8 @@ from benchmarks.derived import laid_out
 from benchmarks.harness import CORES, Bench
 from benchmarks.methods import FASTTEXT, TFIDF, Peer, Product, warm_up, workload_model
 from benchmarks.peers.script import read_users
-from benchmarks.splits import Split
+from benchmarks.splits import WORKLOAD_USERS, Split, workload
+from benchmarks.tabular import CATBOOST
 
 FILE_USERS = 20_000
 FILES = [
@@ -20,6 +21,13 @@ FILES = [
     ("wide", "csv"),
 ]
 LAYOUTS = {"users": "a row a user", "long": "a row a query, shuffled", "wide": "a column a query"}
+#: A task, a file, its target and that target's type, and columns that CatBoost must not read.
+PLUGINS = [
+    ("titanic", "titanic/train.csv", "Survived", "class", "PassengerId"),
+    ("bento", "bento/train.csv", "y", "number", "soldout"),
+    ("housing", "housing/housing.csv", "median_house_value", "number"),
+    ("table", "housing/housing.csv", "median_house_value", "number"),
+]
 ESTIMATORS = {
     TFIDF.name: "benchmarks.peers.tfidf:Tfidf",
     FASTTEXT.name: "benchmarks.peers.fast_text:FastText",
@@ -40,12 +48,17 @@ def run(bench: Bench) -> None:
     )
     _library(bench, seeded)
     _first_run(bench, seeded)
+    _plugins(bench)
     _files(bench)
+    _other_commands(bench)
 
 
 def _compare(bench: Bench, path: str, seconds: float, peers: Mapping[str, float]) -> None:
-    bench.report.row("Beside the peers, s", {"path": path, "profiler": seconds, **peers})
-    bench.report.at_most(f"{path}: time / the fastest peer's", seconds / min(peers.values()), 1)
+    fastest = min(peers, key=peers.__getitem__)
+    ratio = seconds / peers[fastest]
+    cells = {"profiler": seconds, "fastest peer": fastest, "peer": peers[fastest], "ratio": ratio}
+    bench.report.row("Beside the peers, s", {"path": path, **cells})
+    bench.report.at_most(f"{path}: time / the fastest peer's", ratio, 1)
 
 
 def _commands(bench: Bench, what: str, split: Split, peers: Sequence[Peer], *options: str) -> None:
@@ -88,6 +101,40 @@ def _first_run(bench: Bench, split: Split) -> None:
         )
 
 
+def _plugins(bench: Bench) -> None:
+    """Each predicts the file that it was trained on, as only the time counts here."""
+    for task, file, target, kind, *dropped in PLUGINS:
+        data, folder = bench.data / file, bench.folder(f"time-{task}")
+        model, theirs, out = folder / "ours.model", folder / "theirs.model", folder / "out.csv"
+        options = ["--target", target] if task == "table" else []
+        for command, ours, peer in [
+            ("train", [data, "-o", model, *options], [data, target, kind, theirs, *dropped]),
+            ("predict", [model, data, "-o", out], [data, kind, theirs, out]),
+        ]:
+            seconds = bench.product(task, command, *ours).seconds
+            peers = {"CatBoost": bench.peer(CATBOOST, command, *peer).seconds}
+            _compare(bench, f"`{task} {command}` on {file}", seconds, peers)
+
+
+def _other_commands(bench: Bench) -> None:
+    model, folder, users = workload_model(bench), bench.folder("files"), bench.scaled(FILE_USERS)
+    data = workload(bench, users, first_user=WORKLOAD_USERS)
+    floor = bench.peer("benchmarks.peers.floor", data, folder / "floor.csv", CORES).seconds
+    last_user = read_users(data).index[-1]
+    for command, *arguments in [
+        ["predict", model, data, "-o", folder / "tags.csv"],
+        ["evaluate", model, data],
+        ["audience", model, data],
+        ["explain", model, data, "--user", last_user],
+        ["inspect", data],
+        ["convert", data, "-o", folder / "converted.parquet"],
+        ["tokenize", data],
+    ]:
+        cells = {"profiler": bench.product(command, *arguments).seconds, "floor": floor}
+        title = f"{users:,} users in the Sogou layout, s"
+        bench.report.row(title, {"command": f"`{command}`", **cells})
+
+
 def _files(bench: Bench) -> None:
     model, users, folder = workload_model(bench), bench.scaled(FILE_USERS), bench.folder("files")
     for layout, suffix in FILES:
@@ -95,7 +142,7 @@ def _files(bench: Bench) -> None:
         ours = bench.product("predict", model, data, "-o", out).seconds
         floor = bench.peer("benchmarks.peers.floor", data, out, CORES).seconds
         what = f"{suffix}, {LAYOUTS[layout]}"
-        cells = {"file": what, "`predict`": ours, "floor": floor}
+        cells = {"file": what, "`predict`": ours, "floor": floor, "ratio": ours / floor}
         bench.report.row(f"{users:,} users, in and out in one format, s", cells)
         bench.report.at_most(f"{what}: time / the floor's", ours / floor, 2)
     bench.report.note(

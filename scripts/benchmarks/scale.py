@@ -33,11 +33,16 @@ def _cores_and_floor(bench: Bench, model: Path) -> None:
         ).seconds
 
     one, two = seconds(1), seconds(2)
+    outputs = [bench.folder("scale") / f"side-{side}.csv" for side in "ab"]
+    pair = bench.together(
+        lambda out: bench.product("predict", model, data, "-o", out, "--jobs", 1).seconds, outputs
+    )
     floor = bench.peer("benchmarks.peers.floor", data, bench.folder("scale") / "floor.csv", 2)
     tagging = float(floor.stdout)
     for what, taken in {
         "`predict`, 1 core": one,
         "`predict`, 2 cores": two,
+        "half of two separate 1-core runs at once: the most that the machine gives": max(pair) / 2,
         "reading, `rjieba.tag` and writing, 2 cores": floor.seconds,
         "`rjieba.tag` alone, on texts in memory, 2 cores": tagging,
     }.items():

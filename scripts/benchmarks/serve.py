@@ -42,6 +42,7 @@ def run(bench: Bench) -> None:
         p99 = one_client(f"/predict, one {QUERIES}-query user", "/predict", singles, 15)
         one_client(f"/predict, {BATCH} such users", "/predict", batches, 3)
         one_client("/explain, one such user", "/explain", singles, 5)
+        one_client("the floor: /health", "/health", [b""], 2)
         errors, memory = _load(bench, process, port, singles)
     bench.report.at_most(f"p99 for one {QUERIES}-query user, ms", p99, 10)
     bench.report.at_most(f"errors with {CLIENTS} clients", errors, 0)
@@ -74,7 +75,8 @@ def _call(port: int, path: str, bodies: list[bytes], seconds: float) -> tuple[li
     with closing(HTTPConnection("127.0.0.1", port, timeout=10)) as connection:
         while (start := time.perf_counter()) < end:
             try:
-                connection.request("POST", path, next(turns), {"Content-Type": "application/json"})
+                body, headers = next(turns), {"Content-Type": "application/json"}
+                connection.request("POST" if body else "GET", path, body, headers)
                 answer = connection.getresponse()
                 errors += not answer.read() or answer.status != 200
             except (OSError, HTTPException):

@@ -15,7 +15,7 @@ from benchmarks.methods import workload_model
 from benchmarks.splits import WORKLOAD_USERS, workload
 from profiler import get_task, read_users
 
-USERS = {"users": 50_000, "events": 25_000}
+USERS = {"users": 50_000, "events": 50_000}
 WARM_UP_USERS = 5_000  # The JVM compiles its code as it runs.
 BASE = 100_000_000
 

@@ -12,6 +12,7 @@ from sklearn.model_selection import train_test_split
 from benchmarks.harness import Bench
 from profiler.evaluate import Split, rolling, stratified
 
+CATBOOST = "benchmarks.peers.cat_boost"
 TITANIC_REPEATS = 3
 DOLLARS = 100_000
 
@@ -139,6 +140,6 @@ def catboost(
     data, listed = bench.folder(name) / "rows.csv", bench.folder(name) / "splits.json"
     rows.to_csv(data, index=False)
     listed.write_text(json.dumps([[part.tolist() for part in one] for one in splits]), "utf-8")
-    result = bench.peer("benchmarks.peers.cat_boost", data, target, kind, listed, *dropped)
+    result = bench.peer(CATBOOST, "held_out", data, target, kind, listed, *dropped)
     truth = rows[target].to_numpy()[np.concatenate([held for _, held in splits])]
     return np.array(json.loads(result.stdout)) - truth, result.seconds
