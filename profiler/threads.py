@@ -1,4 +1,4 @@
-"""Parallel work. Threads are enough: the tokeniser, the kernels and the libraries drop the GIL."""
+"""Parallel work on threads: the kernels, the libraries and most of the tokeniser drop the GIL."""
 
 import os
 import threading

@@ -68,10 +68,16 @@ class UserProfiling(Task):
 
         Tagging.of(job.options).check(model)
         if job.options["vectors_out"] is None:
-            return super().run_predict(model, job)
+            return self._predict_on_every_core(model, job)
         from profiler.profiling.vectors import predict_with_vectors
 
         return predict_with_vectors(self, model, job)
+
+    def _predict_on_every_core(self, model: Model, job: Job) -> Iterator[pd.DataFrame]:
+        from profiler.profiling.scoring import helped
+
+        with helped(model, job.source, job.jobs) as quicker:
+            yield from super().run_predict(quicker, job)
 
     def write(self, frames: Iterable[pd.DataFrame], path: Path, job: Job) -> dict[str, Any]:
         from profiler.io.writing import write_submission

@@ -18,6 +18,7 @@ from profiler.profiling.inputs import TEXT, dataset_of, inputs_of, side_columns
 from profiler.profiling.opening import Openable, open_model
 from profiler.profiling.options import TOP
 from profiler.profiling.reading import read_batches, unlabelled_options
+from profiler.profiling.scoring import helped
 from profiler.profiling.task import UserProfiling
 from profiler.progress import notices, step
 from profiler.tasks.arguments import Data, PathLike, check_outputs, choose_recipe, make_job
@@ -68,7 +69,8 @@ def audience(
         (inputs_of(users.texts, users.features[side]), None if by is None else users.features[by])
         for users in stream
     )
-    result = size_audience(opened, batches, names=job.lang if names else None, jobs=job.jobs)
+    with helped(opened, job.source, job.jobs) as quicker:
+        result = size_audience(quicker, batches, names=job.lang if names else None, jobs=job.jobs)
     result = result if by is None else {"by": by, **result}
     if report:
         from profiler.profiling.analysis.sections import report_audience
