@@ -1,6 +1,7 @@
 """Features of a block from the blocks that were trained on."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ SEARCHES = ((3, 64), (25, 32))
 RINGS = (3, 8, 25, 100)
 #: The rings that a block's traits are also compared with.
 COMPARED_RINGS = (8, 100)
-CHUNK_ROWS = 256
+CHUNK_ROWS = 64
 
 
 def measurements(rows: pd.DataFrame) -> Array:
@@ -65,15 +66,18 @@ class Neighbourhood(Encoder, kind="housing.neighbourhood"):
         own = [measured, diagonals, rows[["total_rooms", "total_bedrooms", "population"]]]
         if len(self.values) < 2:
             return np.hstack(own, dtype=np.float32)
-        searches = [(np.r_[1, 1, LIKENESS * reach], count) for reach, count in SEARCHES]
-        # The rings go by place. Many blocks share one, and likeness only breaks those ties.
-        searches.append((np.r_[1, 1, LIKENESS * 1e-6], max(RINGS)))
-        trees = [(KDTree(self.blocks * scale), scale, count) for scale, count in searches]
         chunks = [
-            self._features(chunk, *(self._nearest(chunk, *search) for search in trees))
+            self._features(chunk, *(self._nearest(chunk, *search) for search in self._searches))
             for chunk in np.array_split(points, len(points) // CHUNK_ROWS + 1)
         ]
         return np.hstack([*own, np.vstack(chunks)], dtype=np.float32)
+
+    @cached_property
+    def _searches(self) -> list[tuple[KDTree, Array, int]]:
+        searches = [(np.r_[1, 1, LIKENESS * reach], count) for reach, count in SEARCHES]
+        # The rings go by place. Many blocks share one, and likeness only breaks those ties.
+        searches.append((np.r_[1, 1, LIKENESS * 1e-6], max(RINGS)))
+        return [(KDTree(self.blocks * scale), scale, count) for scale, count in searches]
 
     def _nearest(self, points: Array, tree: KDTree, scale: Array, count: int) -> Array:
         """The nearest blocks to each point, leaving out the one that it is."""

@@ -24,9 +24,13 @@ LEVEL_VARIANCE = 10.0
 def krige(points: Array, neighbours: Array) -> tuple[Array, Array]:
     """Each point's weights on its ``neighbours`` (points x neighbours x columns), and its doubt."""
     together = np.concatenate([points[:, None], neighbours], axis=1) - points[:, None]
-    unlike = _distances(together[..., TRAITS] * LIKENESS)
+    # Measured from the point, single precision is ample, and its exponentials take half the time.
+    places, traits = (
+        part.astype(np.float32) for part in (together[..., PLACE], together[..., TRAITS] * LIKENESS)
+    )
+    unlike = _distances(traits)
     kernel = LEVEL_VARIANCE + (1 + unlike) * np.exp(-unlike)
-    kernel += LOCAL_VARIANCE * np.exp(_distances(together[..., PLACE]) / -LOCAL_KILOMETRES)
+    kernel += LOCAL_VARIANCE * np.exp(_distances(places) / -LOCAL_KILOMETRES)
     among, towards = kernel[:, 1:, 1:], kernel[:, 1:, 0]
     each = np.arange(among.shape[1])
     among[:, each, each] += NOISE + SMALL_BLOCK_NOISE * np.exp(-neighbours[..., HOUSEHOLDS])

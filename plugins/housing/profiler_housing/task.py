@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
 from profiler.tasks import Dataset, Job, Outcome, Scores, Submission, Task
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from profiler.evaluate import Section
 
 RECIPES = Path(__file__).with_name("recipes")
+BATCH_ROWS = 2048
 
 
 class Housing(Task):
@@ -30,6 +32,11 @@ class Housing(Task):
 
     def read(self, job: Job) -> Dataset:
         return read_blocks(job)
+
+    def read_batches(self, job: Job) -> Iterable[Dataset]:
+        """In parts, which the core scores side by side."""
+        data = self.read(job)
+        return map(data.take, np.array_split(np.arange(len(data)), len(data) // BATCH_ROWS + 1))
 
     def fit(self, data: Dataset, recipe: Recipe, job: Job) -> Fit:
         """Keep the range of the values: the census caps them, and one block in 20 is at the cap."""
