@@ -22,6 +22,8 @@ SAMPLE_CHARACTERS = 30_000_000
 USUAL_OUTPUTS = 16
 # Fewer users than this are quick whatever they wrote, and may share this many users' entries.
 FEW_USERS = 5_000
+# With this, a million users of 150 queries train in 12 GB.
+OVERRUN = 2.5
 
 
 class NGrams(View):
@@ -32,7 +34,7 @@ class NGrams(View):
     ``min_users`` wrote, commonest first. ``idf`` is the power of the inverse document frequency.
 
     ``size`` is lowered until the matrix would have at most ``max_entries`` entries, and at most
-    ``entries_a_user`` a row on average. If it still has three times ``max_entries``, the
+    ``entries_a_user`` a row on average. If it still has `OVERRUN` times ``max_entries``, the
     commonest n-grams, which say least, are left out.
 
     With ``min_users=1``, a user's text could be pieced together from overlapping hashes.
@@ -110,7 +112,7 @@ class NGrams(View):
         if self.max_entries is None:
             return kept
         from_rarest = users[kept][::-1].cumsum()[::-1] * scale
-        return kept.compress(from_rarest <= 3 * self.max_entries)
+        return kept.compress(from_rarest <= OVERRUN * self.max_entries)
 
     def _affordable_size(self, tokens: Tokens) -> int:
         by_users = (self.entries_a_user or inf) * max(len(tokens), FEW_USERS)

@@ -10,6 +10,7 @@ import numpy as np
 from profiler.compiled import compiled
 from profiler.form import Array
 from profiler.learn.lanes.vector import LANES, add_scaled, load, store, times
+from profiler.learn.matrices import row_blocks
 
 
 @compiled
@@ -28,6 +29,7 @@ def descend(
     order: Array,
     y: Array,
     cost: Array,
+    pending: Array,
     hinge: Array,
     scales: Array,
     own_scales: Array | None,
@@ -42,13 +44,14 @@ def descend(
 
     A model minimises ``sum(weights**2 / scales / own_scales) / 2 + sum(cost * loss)``, where the
     loss is the squared hinge if ``hinge`` and the squared error otherwise. Each model's squared
-    ``gradient`` is added up as it is met. ``scratch`` is four rows of zeros.
+    ``gradient`` is added up as it is met. Only the ``pending`` models move. ``scratch`` is four
+    rows of zeros.
     """
     zero, score, norm, change = 0, 1, 2, 3
     for row in order:
         wanted = False
         for lane in range(LANES):
-            wanted |= cost[row, lane] > 0
+            wanted |= pending[lane] & (cost[row, lane] > 0)
         if not wanted:
             continue
 
@@ -69,7 +72,7 @@ def descend(
         moved = False
         for lane in range(LANES):
             step = 0.0
-            if cost[row, lane] > 0:
+            if pending[lane] and cost[row, lane] > 0:
                 softness = 0.5 / cost[row, lane]
                 curvature = scratch[norm, lane] + plain_norm + bias_scale + softness
                 error = y[row, lane] - scratch[score, lane] - bias[lane]
@@ -99,12 +102,15 @@ def best_bias(errors: Array, sides: Array, cost: Array, bias: Array, bias_scale:
     Descent that ends early leaves all of a model's scores shifted by its last few rows. The stack
     cannot learn that shift, as the folds' models and the final one each have their own.
     """
-    twice, pending = np.full(len(errors), 2, np.float32), np.ones(LANES, bool)
+    pending = np.ones(LANES, bool)
     for _ in range(4):
-        shifted = errors + bias.astype(np.float32)
-        pull = cost * (shifted * sides <= 0)
-        slope = bias / bias_scale + twice @ (pull * shifted)
-        step = slope / (1 / bias_scale + twice @ pull)
+        slope, curvature = bias / bias_scale, np.full(LANES, 1 / bias_scale)
+        for error, side, weight in zip(*map(row_blocks, (errors, sides, cost)), strict=True):
+            shifted, twice = error + bias.astype(np.float32), np.full(len(error), 2, np.float32)
+            pull = weight * (shifted * side <= 0)
+            slope += twice @ (pull * shifted)
+            curvature += twice @ pull
+        step = slope / curvature
         bias = bias - step * pending
         pending &= np.abs(step) > 0.01
         if not pending.any():

@@ -64,7 +64,7 @@ class SparseLearner(JointLearner):
 
     def _solve(self, matrix: csr_array, scales: Array, squares: Array, block: Block) -> Array:
         """A column for each model: its weights, and last its bias."""
-        y, cost, dual = (vector.zeros(matrix.shape[0]) for _ in range(3))
+        y, cost = vector.zeros(matrix.shape[0]), vector.zeros(matrix.shape[0])
         hinge = np.zeros(vector.LANES, bool)
         for lane, (lesson, column) in enumerate(block):
             y[lesson.rows, lane] = lesson.column(column) - _centre(lesson)
@@ -74,22 +74,43 @@ class SparseLearner(JointLearner):
             _keeping_length(self._squared_ratios(matrix, y, cost), squares) if self.ratios else None
         )
         cost *= self.C
-        solution, bias = vector.zeros(matrix.shape[1] + 1), np.zeros(vector.LANES)
-        pending, enough = cost.copy(), self.tolerance**2 * np.einsum("rl,rl->l", y, y)
+        solution = vector.zeros(matrix.shape[1] + 1)
+        bias = self._descend(matrix, y, cost, hinge, scales, ratios, solution, block[0][0].seed)
+        # In place: with a million rows, each of these takes 64 MB on each thread.
+        errors = product(matrix, solution)
+        errors -= y
+        y *= hinge
+        solution[-1] = best_bias(errors, y, cost, bias, BIAS_SCALE)
+        return solution[:, : len(block)]
+
+    def _descend(
+        self,
+        matrix: csr_array,
+        y: Array,
+        cost: Array,
+        hinge: Array,
+        scales: Array,
+        ratios: Array | None,
+        weights: Array,
+        seed: int,
+    ) -> Array:
+        """Train ``weights``, and return the biases."""
         indptr, indices, data = csr_parts(matrix)
-        state = y, pending, hinge, scales, ratios, dual, solution, bias, BIAS_SCALE
+        dual, bias = vector.zeros(len(y)), np.zeros(vector.LANES)
+        pending, enough = (
+            np.ones(vector.LANES, bool),
+            self.tolerance**2 * np.einsum("rl,rl->l", y, y),
+        )
+        state = y, cost, pending, hinge, scales, ratios, dual, weights, bias, BIAS_SCALE
         # Each model has its own end, and an order that owes nothing to the others in its block.
-        random, done = np.random.default_rng(block[0][0].seed), enough < 0
+        random = np.random.default_rng(seed)
         for _ in range(self.epochs):
             order, gradient = random.permutation(len(y)), np.zeros(vector.LANES)
             descend(indptr, indices, data, order, *state, vector.zeros(4), gradient)
-            ended, done = ~done & (gradient <= enough), gradient <= enough
-            if done.all():
+            pending &= gradient > enough
+            if not pending.any():
                 break
-            pending[:, ended] = 0
-        errors = product(matrix, solution) - y
-        solution[-1] = best_bias(errors, y * hinge, cost, bias, BIAS_SCALE)
-        return solution[:, : len(block)]
+        return bias
 
     def _squared_ratios(self, matrix: csr_array, y: Array, weights: Array) -> Array:
         ratios = self._log_shares(matrix, weights * (y > 0))
