@@ -23,7 +23,7 @@ USUAL_OUTPUTS = 16
 # Fewer users than this are quick whatever they wrote, and may share this many users' entries.
 FEW_USERS = 5_000
 # With this, a million users of 150 queries train in 12 GB.
-OVERRUN = 2.5
+OVERRUN = 2
 
 
 class NGrams(View):
