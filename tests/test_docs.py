@@ -3,14 +3,14 @@
 import io
 import re
 import shutil
-from contextlib import suppress
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
-from profiler import Profiler, ProfilerError, Recipe
+from profiler import Profiler, Recipe
 from profiler.io import write_table
 
 ROOT = Path(__file__).parents[1]
@@ -85,10 +85,15 @@ def test_the_page_of_tables(snippets):
     assert 5 < names["rents"].predict(names["flats"]).mean() < 11
 
 
+def is_installed(module):
+    extras = {"profiler.serve": ["fastapi", "uvicorn"], "profiler.spark": ["pyspark"]}
+    return all(map(find_spec, extras.get(module, [])))
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 def test_examples_import_only_public_names(page):
     for module, names in re.findall(r"from (profiler\S*) import (.*)", page.read_text("utf-8")):
-        if module not in ("profiler.spark", "profiler.serve"):  # They need their extras.
+        if is_installed(module):
             assert set(names.split(", ")) <= set(import_module(module).__all__)
 
 
@@ -101,7 +106,7 @@ def test_the_public_names_are_those_listed():
             listed.setdefault(names[0], set()).update(names[1:])
     assert len(listed) > 5
     for module, names in listed.items():
-        with suppress(ProfilerError):  # An extra may be missing.
+        if is_installed(module):
             assert names == set(import_module(module).__all__)
             assert all(getattr(import_module(module), name) for name in names)
 

@@ -61,7 +61,10 @@ class Joined(Sequence[User]):
         if isinstance(index, int | np.integer):
             return self._split(self.joined[index])
         some = copy(self)
-        some.joined = [self.joined[row] for row in np.arange(len(self))[index].tolist()]
+        if isinstance(index, slice):
+            some.joined = self.joined[index]
+        else:  # Rows, or a mask.
+            some.joined = [self.joined[row] for row in np.arange(len(self))[index].tolist()]
         return some
 
     def __iter__(self) -> Iterator[User]:

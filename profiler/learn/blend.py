@@ -126,7 +126,7 @@ def _loss(y: Array, classes: int, base: Array, unit: float) -> Loss:
         if classes == 2:
             scores = np.vstack([np.zeros_like(scores), scores])
         scores -= scores.max(axis=0)
-        # The floor keeps out subnormal numbers, which are a hundred times slower to multiply.
+        # The floor keeps out subnormal numbers, which are slow to multiply.
         slope = np.exp(np.maximum(scores, -30))
         totals = slope.sum(axis=0)
         slope /= totals

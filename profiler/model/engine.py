@@ -117,8 +117,9 @@ def _label_frame(targets: Sequence[Target], codes: Array) -> pd.DataFrame:
 def _candidates(recipe: Recipe, outputs: int, with_unlabelled: bool) -> list[Candidate]:
     candidates = []
     for name, member in recipe.members.items():
-        learner: Learner = parts.build(parts.find(parts.LEARNERS, member["kind"]), name, member)
-        affordable = outputs <= member.get("max_outputs", outputs)
+        options = dict(member)
+        affordable = outputs <= options.pop("max_outputs", outputs)
+        learner: Learner = parts.build(parts.find(parts.LEARNERS, member["kind"]), name, options)
         if affordable and (with_unlabelled or not learner.needs_unlabelled):
             candidates.append(Candidate(name, tuple(member["views"]), learner))
     if not candidates:

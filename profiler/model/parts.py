@@ -39,7 +39,7 @@ BUILT_IN = {
     },
 }
 # What the engine reads of a part. The other keys are its class's options.
-_WIRING = ("kind", "source", "views", "max_outputs")
+_WIRING = ("kind", "source", "views")
 _PLAIN: dict[Any, tuple[type, str]] = {
     bool: (bool, "true or false"),
     int: (Integral, "a whole number"),

@@ -23,12 +23,12 @@ from profiler.profiling.analysis.evidence import explain_user
 from profiler.profiling.analysis.markers import marking_words
 from profiler.profiling.analysis.similar import similar
 from profiler.profiling.customise import RECIPE_OPTIONS, customised
-from profiler.profiling.given import given_ids, given_inputs, given_labels, types_of
+from profiler.profiling.given import given_ids, given_index, given_inputs, given_labels, types_of
 from profiler.profiling.inputs import side_columns
 from profiler.profiling.opening import open_model
 from profiler.profiling.options import TOP
 from profiler.profiling.scoring import parts_of, score
-from profiler.profiling.tagging import ID, Tagging, tag_columns
+from profiler.profiling.tagging import Tagging, tag_columns, tag_users
 from profiler.profiling.task import UserProfiling
 from profiler.profiling.training import train
 from profiler.profiling.vectors import user_vectors
@@ -94,15 +94,18 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self, X: Any, *, min_precision: float | None = None, names: str | None = None
     ) -> pd.DataFrame:
         """A row a user and a column a target. It is `tag` without the ids and confidences."""
-        columns = self._columns(self._inputs(X), Tagging(min_precision, names=names))
+        tagging = Tagging(min_precision, names=names)
+        inputs, predictions = self._scored(X, tagging)
+        columns = tag_columns(self._model, inputs, tagging, predictions)
         tags = {target.name: _plain(columns[target.name]) for target in self._model.targets}
-        return pd.DataFrame(tags, _index_of(X), copy=False)
+        return pd.DataFrame(tags, given_index(X), copy=False)
 
     def tag(self, X: Any, ids: Sequence[Any] | None = None, **options: Any) -> pd.DataFrame:
         """The table that ``profiler predict`` writes. ``options`` are the fields of `Tagging`."""
-        tagging, inputs = Tagging(**options), self._inputs(X)
-        columns = {ID: given_ids(X, ids, len(inputs)), **self._columns(inputs, tagging)}
-        return pd.DataFrame(columns, _index_of(X), copy=False)
+        tagging = Tagging(**options)
+        inputs, predictions = self._scored(X, tagging)
+        tags = tag_users(self._model, given_ids(X, ids, len(inputs)), inputs, tagging, predictions)
+        return tags if (index := given_index(X)) is None else tags.set_axis(index)
 
     def predict_proba(self, X: Any) -> Any:
         """Users x `classes_`; with several targets, a list of those. Numbers are left out."""
@@ -188,10 +191,10 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             check_is_fitted(self)
         return self.model_
 
-    def _columns(self, inputs: pd.DataFrame, tagging: Tagging) -> dict[str, Any]:
-        model = self._model
-        tagging.check(model)
-        return tag_columns(model, inputs, tagging, score(model, inputs, self.n_jobs))
+    def _scored(self, X: Any, tagging: Tagging) -> tuple[pd.DataFrame, dict[str, Prediction]]:
+        inputs = self._inputs(X)
+        tagging.check(self._model)
+        return inputs, score(self._model, inputs, self.n_jobs)
 
     def _predictions(self, X: Any) -> dict[str, Prediction]:
         return score(self._model, self._inputs(X), self.n_jobs)
@@ -231,10 +234,6 @@ def load(path: str | PathLike[str]) -> Profiler:
     )
     loaded.model_ = model
     return loaded
-
-
-def _index_of(users: Any) -> pd.Index | None:
-    return users.index if isinstance(users, pd.Series | pd.DataFrame) else None
 
 
 def _plain(labels: Any) -> Any:

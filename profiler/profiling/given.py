@@ -82,10 +82,15 @@ def types_of(labels: pd.DataFrame, multi_label: list[str], numeric: list[str]) -
     return types
 
 
+def given_index(users: Any) -> pd.Index | None:
+    """The index of a Series or frame of users, which the results keep."""
+    return users.index if isinstance(users, pd.Series | pd.DataFrame) else None
+
+
 def given_ids(users: Any, ids: Sequence[Any] | None, count: int) -> list[Any]:
     """``ids``, or else the index of a Series or frame of users, or else their positions."""
     if ids is None:
-        return list(users.index if isinstance(users, pd.Series | pd.DataFrame) else range(count))
+        return list(range(count) if (index := given_index(users)) is None else index)
     if len(ids) != count:
         raise ProfilerError(f"there are {count:,} users and {len(ids):,} ids")
     return list(ids)

@@ -20,6 +20,7 @@ def run(bench: Bench) -> None:
     _growth(bench, model, "predict", "-o", model.with_suffix(".csv"))
     _log(bench, model)
     _growth(bench, model, "audience")
+    _audience_of_log(bench, model)
 
 
 def _cores_and_floor(bench: Bench, model: Path) -> None:
@@ -74,6 +75,14 @@ def _log(bench: Bench, model: Path) -> None:
     wrong = len(set(ids) ^ set(written)) + len(written) - len(set(written))
     bench.report.at_most(f"`predict` on {rows:,} rows, GB", scored.peak_gb, MEMORY_GB)
     bench.report.at_most("users of the log lost, repeated or made up", wrong, 0)
+
+
+def _audience_of_log(bench: Bench, model: Path) -> None:
+    rows = bench.scaled(LOG_ROWS)
+    log, ids = long_log(bench, rows)
+    sized = bench.product("audience", model, log)
+    _row(bench, "audience", f"{rows:,} unsorted rows", len(ids), sized)
+    bench.report.at_most(f"`audience` on {rows:,} rows, GB", sized.peak_gb, MEMORY_GB)
 
 
 def _row(bench: Bench, command: str, layout: str, users: int, done: Run) -> None:

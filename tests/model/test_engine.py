@@ -143,3 +143,9 @@ def test_a_member_is_left_out_past_its_max_outputs(searchers):
     members = {"fits": {**member, "max_outputs": 4}, "too costly": {**member, "max_outputs": 3}}
     summary = fit(Recipe("r", ONE["views"], members), *searchers(40)).model.summary
     assert {row["member"] for row in summary["members"]} == {"fits"}
+
+
+def test_only_a_member_takes_max_outputs(searchers):
+    views = {name: {**view, "max_outputs": 4} for name, view in ONE["views"].items()}
+    with pytest.raises(ProfilerError, match="max_outputs"):
+        fit(Recipe("r", views, ONE["members"]), *searchers(40))

@@ -107,7 +107,7 @@ class Quotes:
 
 
 def _lines(text: str) -> list[str]:
-    """Split at each run of line breaks, as a pattern would, but twenty times as fast."""
+    """Split at each run of line breaks, as a pattern would, but faster."""
     first, *rest = text.replace("\r", "\n").split("\n")
     return [first, *filter(None, rest[:-1]), *rest[-1:]]
 
