@@ -156,3 +156,8 @@ def test_a_spreadsheets_quotes_are_not_the_users(save, contents):
     csv.writer(out, delimiter="\t").writerows(rows)
     saved = out.getvalue().replace("北京,天气", '"北京,天气"')
     assert contents(read_users(save(saved, "a.TRAIN")))["A1"][0] == queries
+
+
+def test_a_last_user_with_neither_labels_nor_queries_is_no_footer(save):
+    users = "".join(f"u{n}\t1\t2\t3\t高一数学\t股票行情\n" for n in range(5))
+    assert read_users(save(users + "u9\t\t\t\t\n", "a.TRAIN")).ids == [f"u{n}" for n in range(5)]

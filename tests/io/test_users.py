@@ -380,3 +380,8 @@ def test_a_zero_width_space_makes_no_new_class(save):
 def test_two_stray_quotes_swallow_nobody_in_a_file_without_labels(save):
     users = read_users(save('user_id,text\n用户1,"天气\n用户2,股票\n用户3,显示器27"\n'))
     assert list(users.texts) == [['"天气'], ["股票"], ['显示器27"']]
+
+
+def test_two_stray_quotes_swallow_nobody_where_a_user_has_several_rows(save):
+    users = read_users(save('user_id,text\n用户1,"苹果\n用户1,香蕉\n用户2,显示器27"\n用户3,天气\n'))
+    assert list(users.texts) == [['"苹果', "香蕉"], ['显示器27"'], ["天气"]]

@@ -91,7 +91,8 @@ class Quotes:
         alike = len({any(map(str.isdigit, user)) for user in ids}) == 1 or not opening
         full = line.count(self.delimiter) + 1 >= (self.width or 0)
         # Any other script is prose, unless it is numbered as the cell's own id is: 用户1, 用户2.
-        numbered = ids[0] != ids[1] and len({re.sub(r"\d+", "0", user) for user in ids}) == 1
+        shapes = {re.sub(r"\d+", "0", user) for user in ids}
+        numbered = len(shapes) == 1 and "0" in shapes.pop()
         return full and (numbered or (alike and bool(self._row_start.match(line))))
 
     def _holds_labels(self, opening: str, cell: str, closing: str, around: list[str]) -> bool:

@@ -154,7 +154,7 @@ class SogouFile:
     def _refuse_footer(self, row: list[str], number: int) -> None:
         place = f"{self.text.file.name}, row {number}"
         refuse_totals(row, place)
-        if row[0].strip() and not any(row[1:]) and self._is_preamble(row):
+        if not self.targets and row[0].strip() and not any(row[1:]) and self._is_preamble(row):
             raise ProfilerError(f"{place}: {row[0][:60]!r} is unlike the user ids; remove that row")
 
 
