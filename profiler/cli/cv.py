@@ -19,8 +19,8 @@ def command_for(task: Task) -> click.Command:
     def cv(data: tuple[Path, ...], as_json: bool, **given: Any) -> None:
         """Cross-validate recipes side by side.
 
-        Each is trained afresh in every fold, on the same folds. With --report, a learning curve
-        shows whether more labels would help.
+        Each is trained afresh in every fold, on the same folds. Where the task allows, --report
+        adds a learning curve, which shows whether more labels would help.
         """
         result = task.cross_validate(data, **given)
         if as_json:

@@ -54,8 +54,13 @@ def check_table_output(path: Location, inputs: Iterable[Readable | None] | Reada
     _writer(path)
 
 
+def format_suffix(path: Location) -> str:
+    """The suffix that names a file's format, whether or not it is compressed."""
+    return Path(str(path).lower().removesuffix(".gz")).suffix
+
+
 def _writer(path: Location) -> Writer:
-    suffix = Path(str(path).lower().removesuffix(".gz")).suffix
+    suffix = format_suffix(path)
     if str(path) == "-" or Path(path).is_char_device() or (not suffix and Path(path).is_fifo()):
         return _delimited
     if suffix not in _WRITERS:

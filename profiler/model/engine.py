@@ -118,9 +118,11 @@ def _candidates(recipe: Recipe, outputs: int, with_unlabelled: bool) -> list[Can
     candidates = []
     for name, member in recipe.members.items():
         options = dict(member)
-        affordable = outputs <= options.pop("max_outputs", outputs)
+        most = options.pop("max_outputs", outputs)
         learner: Learner = parts.build(parts.find(parts.LEARNERS, member["kind"]), name, options)
-        if affordable and (with_unlabelled or not learner.needs_unlabelled):
+        if outputs > most:
+            notices.info("%s is left out: it takes %d score columns, not %d", name, most, outputs)
+        elif with_unlabelled or not learner.needs_unlabelled:
             candidates.append(Candidate(name, tuple(member["views"]), learner))
     if not candidates:
         raise ProfilerError(f"recipe {recipe.name!r} has no member to train")

@@ -38,7 +38,7 @@ BUILT_IN = {
         "neural": "profiler.learn.learners.neural:NeuralLearner",
     },
 }
-# What the engine reads of a part. The other keys are its class's options.
+# The keys that place a part in its recipe, and are no options of its class.
 _WIRING = ("kind", "source", "views")
 _PLAIN: dict[Any, tuple[type, str]] = {
     bool: (bool, "true or false"),

@@ -60,7 +60,7 @@ class Recipe:
         for name, member in self.members.items():
             if not isinstance(member.get("views"), list | tuple) or not member["views"]:
                 raise ProfilerError(f'member {name!r} needs a list of views, as views = ["words"]')
-            if not isinstance(most := member.get("max_outputs", 0), int):
+            if type(most := member.get("max_outputs", 0)) is not int or most < 0:
                 raise ProfilerError(f"max_outputs of {name!r} must be a whole number; got {most!r}")
             for view in member["views"]:
                 require_choice(f"a view of member {name!r}", view, self.views)

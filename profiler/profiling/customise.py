@@ -7,8 +7,9 @@ from typing import Any
 
 from profiler import limits
 from profiler.errors import ProfilerError
+from profiler.model.parts import BUILT_IN, VIEWS
 from profiler.model.recipe import Part, Recipe
-from profiler.text.segmenter import TAGS, Segmenter
+from profiler.text.segmenter import Segmenter
 from profiler.text.tokenizer import Words, tag_list, word_list
 
 SIDE_VIEW = "side"
@@ -36,26 +37,20 @@ def customised(
     if stop_words is not None:
         recipe = _set(recipe, "tokens", "stop_words", word_list(stop_words))
     if pos is not None:
-        _check_tags(recipe, tag_list(pos))
         # The filter is changed where the recipe has it: in `classic` that is the tokeniser.
         filtered = [view["kind"] for view in recipe.views.values() if "pos" in view]
         recipe = _set(recipe, next(iter(filtered), "vectors"), "pos", tag_list(pos))
     if vectors is not None:
         recipe = _set(recipe, "vectors", "pretrained", str(vectors))
+    _check_tags(recipe)
     return _with_side_columns(recipe, list(features)) if features else recipe
 
 
-def _check_tags(recipe: Recipe, wanted: list[str]) -> None:
-    """A slip such as ``noun`` would filter out every word."""
-    lines = (
-        line for view in recipe.views.values() for line in word_list(view.get("user_words", ()))
-    )
-    own = {tag for _, _, tag in Segmenter(user_words=list(lines)).dictionary}
-    for start in wanted:
-        if not any(tag.startswith(start) for tag in (*TAGS, *own)):
-            raise ProfilerError(
-                f"no part of speech starts with {start!r}; give jieba's tags, such as n,v,j"
-            )
+def _check_tags(recipe: Recipe) -> None:
+    views = recipe.views.values()
+    words = [line for view in views for line in word_list(view.get("user_words", ()))]
+    filters = (view.get("pos", ()) for view in views if view["kind"] in BUILT_IN[VIEWS])
+    Segmenter(user_words=words).require_tags([tag for pos in filters for tag in tag_list(pos)])
 
 
 def _set(recipe: Recipe, kind: str, option: str, value: Any) -> Recipe:

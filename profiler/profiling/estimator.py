@@ -197,7 +197,7 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return inputs, score(self._model, inputs, self.n_jobs)
 
     def _predictions(self, X: Any) -> dict[str, Prediction]:
-        return score(self._model, self._inputs(X), self.n_jobs)
+        return self._scored(X, Tagging())[1]
 
     def _inputs(self, X: Any) -> pd.DataFrame:
         return given_inputs(X, side_columns(self._model))

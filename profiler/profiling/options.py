@@ -15,7 +15,7 @@ _TRAINING: tuple[Command, ...] = ("train", "cv")
 _LABELLED: tuple[Command, ...] = ("train", "evaluate", "cv")
 
 #: Which users and texts to read.
-USERS = (
+USERS: tuple[Option, ...] = (
     Option("id_column", "The column of user ids, by name or position from 1.", metavar="COLUMN"),
     Option(
         "text_column",
@@ -32,7 +32,7 @@ USERS = (
     ),
 )
 #: Which labels to read.
-LABELS = (
+LABELS: tuple[Option, ...] = (
     Option(
         "labels",
         "A table of ids and labels, where the data has none.",
@@ -69,7 +69,7 @@ LABELS = (
     ),
 )
 #: How to tokenise.
-TOKENS = (
+TOKENS: tuple[Option, ...] = (
     Option(
         "user_dict",
         "Words to keep whole, a line each: WORD [FREQUENCY] [TAG].",
@@ -85,7 +85,7 @@ TOKENS = (
     ),
 )
 #: How to learn.
-LEARNING = (
+LEARNING: tuple[Option, ...] = (
     Option(
         "unlabelled", "More users, without labels, to learn from.", commands=_TRAINING, type="input"
     ),
@@ -109,7 +109,7 @@ TOP = Option(
 )
 NAMES_LANG = replace(LANG, help="Language of --names.", commands=("predict",))
 #: What to write.
-OUTPUT = (
+OUTPUT: tuple[Option, ...] = (
     Option(
         "format",
         "sogou writes a submission: ID age gender education.",

@@ -80,14 +80,14 @@ class UserProfiling(Task):
             yield from super().run_predict(quicker, job)
 
     def write(self, frames: Iterable[pd.DataFrame], path: Path, job: Job) -> dict[str, Any]:
-        from profiler.io.writing import write_submission
+        from profiler.io.writing import format_suffix, write_submission
         from profiler.profiling.precision import Coverage
 
         assert job.model is not None
         coverage = Coverage(job.model, job.options["min_precision"])
         if job.options["format"] == "sogou":
-            if path.suffix.lower() in (".xlsx", ".parquet", ".jsonl"):
-                raise ProfilerError(f"--format sogou writes plain text, not {path.suffix}")
+            if (suffix := format_suffix(path)) in (".xlsx", ".parquet", ".jsonl"):
+                raise ProfilerError(f"--format sogou writes plain text, not {suffix}")
             write_submission(coverage.counted(frames), path, delimiter=" ", header=False)
         else:
             super().write(coverage.counted(frames), path, job)

@@ -29,9 +29,11 @@ def choose_segmenter(
         views = choose_recipe(UserProfiling(), recipe).views.values()
         settings = next((view for view in views if view["kind"] == "tokens"), {})
         segmenter = parts.build(Tokenizer, "tokens", settings).learn([], None)
-    return replace(
+    segmenter = replace(
         segmenter,
         user_words=word_list(user_dict) if user_dict else segmenter.user_words,
         stop_words=word_list(stop_words) if stop_words else segmenter.stop_words,
         pos=segmenter.pos if pos is None else tag_list(pos),
     )
+    segmenter.require_tags(segmenter.pos)
+    return segmenter

@@ -6,10 +6,10 @@ import socket
 import uvicorn
 
 from profiler.errors import ProfilerError
-from profiler.profiling.opening import Openable
 from profiler.progress import notices, step
 from profiler.serve.app import create_app
 from profiler.serve.guards import is_loopback
+from profiler.tasks.registry import Openable
 
 SECONDS_TO_FINISH = 10
 

@@ -17,12 +17,13 @@ from profiler.io.users.log import ID, TEXT
 from profiler.model.model import Model
 from profiler.profiling import options as declared
 from profiler.profiling.inputs import side_columns
-from profiler.profiling.opening import Openable, open_model
+from profiler.profiling.opening import open_model
 from profiler.profiling.tagging import ID as USER_ID
 from profiler.profiling.tagging import Tagging
 from profiler.spark.arrow import mapped
 from profiler.spark.executor import HASH, VECTOR, tag_partition, tagged
 from profiler.spark.rows import POSITION, Rows, cell
+from profiler.tasks.registry import Openable
 
 
 def score(

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from profiler.errors import ProfilerError
 from profiler.tasks.job import Job
 from profiler.tasks.option import Command, Option
+from profiler.tasks.registry import Openable, as_model
 
 if TYPE_CHECKING:
     from profiler.io import Source
@@ -75,7 +76,7 @@ def make_job(
     data: Data,
     given: Mapping[str, Any],
     *,
-    model: Model | PathLike | None = None,
+    model: Openable | None = None,
     output: PathLike | None = None,
     recipes: Iterable[object] = (),
 ) -> Job:
@@ -163,10 +164,8 @@ def _source(task: Commands, data: Data, encoding: str | None, delimiter: str | N
     return source
 
 
-def _open(task: Commands, command: Command, model: Model | PathLike) -> Model:
-    from profiler.tasks.registry import load_model
-
-    opened = load_model(model) if isinstance(model, str | Path) else model
+def _open(task: Commands, command: Command, model: Openable) -> Model:
+    opened = as_model(model)
     if opened.task != task.name:
         raise ProfilerError(
             f"the model is for the task {opened.task!r}, not {task.name!r}; "

@@ -12,7 +12,7 @@ from profiler.errors import ProfilerError
 from profiler.tasks.arguments import Data, PathLike, choose_recipe, make_job
 from profiler.tasks.job import Job, Outcome
 from profiler.tasks.option import Option
-from profiler.tasks.registry import distribution_of
+from profiler.tasks.registry import Openable, distribution_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -66,13 +66,13 @@ class Commands(ABC):
         self._report({chosen.name: replace(outcome, model=model)}, job)
         return model
 
-    def stream(self, model: Model | PathLike, data: Data, **options: Any) -> Iterator[pd.DataFrame]:
+    def stream(self, model: Openable, data: Data, **options: Any) -> Iterator[pd.DataFrame]:
         """Predict, yielding the output in parts."""
         job = make_job(self, "predict", data, options, model=model)
         assert job.model is not None
         return self.run_predict(job.model, job)
 
-    def predict(self, model: Model | PathLike, data: Data, **options: Any) -> pd.DataFrame:
+    def predict(self, model: Openable, data: Data, **options: Any) -> pd.DataFrame:
         """Predict, and return the whole output."""
         import pandas as pd
 
@@ -81,14 +81,14 @@ class Commands(ABC):
         )
 
     def predict_file(
-        self, model: Model | PathLike, data: Data, output: PathLike, **options: Any
+        self, model: Openable, data: Data, output: PathLike, **options: Any
     ) -> dict[str, Any]:
         """Predict into a file, and return the task's figures about it, if it has any."""
         job = make_job(self, "predict", data, options, model=model, output=output)
         assert job.model is not None
         return self.write(self.run_predict(job.model, job), Path(output), job) or {}
 
-    def evaluate(self, model: Model | PathLike, data: Data, **options: Any) -> dict[str, Any]:
+    def evaluate(self, model: Openable, data: Data, **options: Any) -> dict[str, Any]:
         """Score a model on labelled data: ``{"task", "recipe", "scores": {target: figures}}``."""
         job = make_job(self, "evaluate", data, options, model=model)
         assert job.model is not None

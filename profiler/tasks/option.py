@@ -50,6 +50,8 @@ class Option:
     def _one(self, given: Any) -> Any:
         if self.choices:
             require_choice(self.flag, given, self.choices)
+        if self.type == "flag" and given not in (True, False):
+            raise ProfilerError(f"{self.flag} must be True or False; got {given!r}")
         least, most = self.bounds
         if least is not None and not given >= least:
             raise ProfilerError(f"{self.flag} must be at least {least}; got {given}")

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 from importlib.metadata import EntryPoint, entry_points
+from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypeVar
 
 from profiler import __version__
 from profiler.errors import ProfilerError
@@ -115,6 +116,29 @@ def distribution_of(name: str) -> str | None:
     """What to install to get a task; None if it comes from no package."""
     offer = _chosen_offer(name)
     return offer.distribution if offer else None
+
+
+class Fitted(Protocol):
+    """A fitted `Profiler`, which is not imported here because scikit-learn takes a second."""
+
+    model_: Model
+
+
+Openable: TypeAlias = "str | PathLike[str] | Model | Fitted"
+
+
+def as_model(model: Openable) -> Model:
+    """A model of any task, from whichever of its forms the caller holds."""
+    from profiler.model.model import Model
+
+    if isinstance(model, str | PathLike):
+        return load_model(Path(model))
+    opened = getattr(model, "model_", model)
+    if not isinstance(opened, Model):
+        raise ProfilerError(
+            f"the model must be a file or a Profiler that is fitted; got {type(model).__name__}"
+        )
+    return opened
 
 
 def load_model(path: str | Path) -> Model:

@@ -95,9 +95,9 @@ class Task(Commands):
         It may return figures about the output, which ``--json`` prints.
         """
         from profiler.io import write_table
-        from profiler.io.writing import write_submission
+        from profiler.io.writing import format_suffix, write_submission
 
-        if self.submission and path.suffix.lower() not in (".tsv", ".jsonl", ".parquet", ".xlsx"):
+        if self.submission and format_suffix(path) not in (".tsv", ".jsonl", ".parquet", ".xlsx"):
             write_submission(frames, path, **asdict(self.submission))
         else:
             write_table(frames, path)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any
 
-from profiler.errors import require_choice
+from profiler.errors import ProfilerError, require_choice
 from profiler.form import Encoder
 from profiler.io.texts import texts_of
 from profiler.text.normalise import normalise, without_controls
@@ -79,6 +79,15 @@ class Segmenter(Encoder, kind="text.segmenter"):
         pairs = list(engine.cut(word) if self.engine == "jieba" else engine.tag(word))
         # A compound takes after its last part.
         return str(tuple(pairs[-1])[1]) if pairs else "x"
+
+    def require_tags(self, starts: list[str]) -> None:
+        """Refuse a slip such as ``noun``, which would filter out every word."""
+        tags = (*TAGS, *{tag for _, _, tag in self.dictionary})
+        for start in starts:
+            if not any(tag.startswith(start) for tag in tags):
+                raise ProfilerError(
+                    f"no part of speech starts with {start!r}; give jieba's tags, such as n,v,j"
+                )
 
     def _keeps(self, word: str, tag: str | None = None) -> bool:
         if word in ("\t", "\n"):

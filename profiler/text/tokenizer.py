@@ -6,6 +6,7 @@ from typing import Any
 
 from sklearn.utils.validation import check_is_fitted
 
+from profiler.errors import ProfilerError
 from profiler.io.decoding import read_lines
 from profiler.io.texts import texts_of
 from profiler.progress import step
@@ -69,10 +70,17 @@ class Tokenizer(View):
 
 def word_list(words: Words) -> list[str]:
     """The lines of a file, or the list itself."""
-    return list(read_lines(words) if isinstance(words, str | PathLike) else words)
+    return _strings(read_lines(words) if isinstance(words, str | PathLike) else words, "words")
 
 
 def tag_list(pos: Iterable[str]) -> list[str]:
     """Starts of tags, from a list or from ``"n,v,j"``. None of them, or ``"all"``, is no filter."""
-    tags = pos.replace(",", " ").split() if isinstance(pos, str) else list(pos)
+    tags = pos.replace(",", " ").split() if isinstance(pos, str) else _strings(pos, "pos")
     return [] if tags == ["all"] else [tag.lower() for tag in tags]
+
+
+def _strings(given: Any, what: str) -> list[str]:
+    items = list(given) if isinstance(given, Iterable) else [given]
+    if wrong := [item for item in items if not isinstance(item, str)]:
+        raise ProfilerError(f"{what} must be a list of text; got {wrong[0]!r}")
+    return items

@@ -11,7 +11,8 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from profiler import Profiler, ProfilerError, Recipe, load
+from profiler import Profiler, ProfilerError, Recipe, audience, get_task, load
+from profiler.profiling.tokenising import choose_segmenter
 from profiler.text import Tokenizer
 
 QUICK = Recipe(
@@ -199,5 +200,29 @@ def test_a_part_of_speech_that_no_word_has_is_refused(searchers):
     users, labels = searchers(100)
     with pytest.raises(ProfilerError, match="starts with 'noun'"):
         Profiler(pos="noun,v").fit(users, labels)
+    views = {**QUICK.views, "tokens": {"kind": "tokens", "pos": ["verb"]}}
+    with pytest.raises(ProfilerError, match="starts with 'verb'"):
+        Profiler(Recipe("mine", views, QUICK.members)).fit(users, labels)
+    with pytest.raises(ProfilerError, match="starts with 'noun'"):
+        choose_segmenter(None, None, None, None, "noun")
     model = Profiler(pos="brand", user_dict=["口红色号 9 brand"]).fit(users, labels).model_
     assert model.views["vectors"].words == ["口红色号"]
+
+
+def test_the_task_takes_a_fitted_profiler_and_refuses_what_it_would_misread(searchers, tmp_path):
+    users, labels = searchers(60)
+    fitted, task, data = Profiler(QUICK).fit(users, labels), get_task("users"), tmp_path / "a.csv"
+    data.write_text("user_id,text\n7,口红色号\n", "utf-8")
+    assert task.predict(fitted, data).equals(fitted.tag(["口红色号"], ids=["7"]))
+    with pytest.raises(ProfilerError, match="is fitted; got Profiler"):
+        task.predict(Profiler(), data)
+    for call in (task.predict, audience):
+        with pytest.raises(ProfilerError, match="--names must be True or False; got 'zh'"):
+            call(fitted, data, names="zh")
+
+
+@pytest.mark.parametrize("option", [{"pos": 5}, {"pos": ["n", 5]}, {"user_words": [5]}])
+def test_a_number_among_a_recipes_words_or_tags_is_refused(searchers, option):
+    views = {**QUICK.views, "tokens": {"kind": "tokens", **option}}
+    with pytest.raises(ProfilerError, match="must be a list of text; got 5"):
+        Profiler(Recipe("mine", views, QUICK.members)).fit(*searchers(20))

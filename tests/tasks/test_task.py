@@ -1,3 +1,4 @@
+import gzip
 import json
 from dataclasses import replace
 
@@ -115,10 +116,11 @@ def test_batches_are_streamed_in_order(churn_class, customers):
 def test_a_submission_is_exact_unless_another_format_is_named(churn_class, customers, tmp_path):
     task = type("Entry", (churn_class,), {"submission": Submission(header=False, delimiter=" ")})()
     model = task.train(customers, recipe="linear")
-    for name in ("out.csv", "out.jsonl"):
+    for name in ("out.csv", "out.jsonl", "out.jsonl.gz"):
         task.predict_file(model, customers, tmp_path / name)
     assert (tmp_path / "out.csv").read_bytes().startswith(b"000 ")
     assert (tmp_path / "out.jsonl").read_bytes().startswith(b'{"customer": "000"')
+    assert gzip.decompress((tmp_path / "out.jsonl.gz").read_bytes()).startswith(b'{"customer"')
 
 
 def test_a_task_without_a_frame_keeps_the_report(churn_class, customers, tmp_path):

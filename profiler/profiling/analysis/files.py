@@ -15,14 +15,15 @@ from profiler.model.recipe import Recipe
 from profiler.profiling.analysis.audience import size_audience
 from profiler.profiling.analysis.evidence import explain_user
 from profiler.profiling.inputs import TEXT, dataset_of, inputs_of, side_columns
-from profiler.profiling.opening import Openable, open_model
-from profiler.profiling.options import TOP
+from profiler.profiling.opening import open_model
+from profiler.profiling.options import NAMES, TOP
 from profiler.profiling.reading import read_batches, unlabelled_options
 from profiler.profiling.scoring import helped
 from profiler.profiling.task import UserProfiling
 from profiler.progress import notices, step
 from profiler.tasks.arguments import Data, PathLike, check_outputs, choose_recipe, make_job
 from profiler.tasks.job import Dataset, Job
+from profiler.tasks.registry import Openable
 
 
 def explain_in(
@@ -61,7 +62,7 @@ def audience(
     opened = open_model(model)
     job = make_job(UserProfiling(), "predict", data, options, model=opened)
     _check_outputs(job, [report], model)
-    side = side_columns(opened)
+    side, language = side_columns(opened), job.lang if NAMES.value(names) else None
     stream = stream_users(
         job.source, **unlabelled_options(job, side if by is None else [*side, by])
     )
@@ -70,7 +71,7 @@ def audience(
         for users in stream
     )
     with helped(opened, job.source, job.jobs) as quicker:
-        result = size_audience(quicker, batches, names=job.lang if names else None, jobs=job.jobs)
+        result = size_audience(quicker, batches, names=language, jobs=job.jobs)
     result = result if by is None else {"by": by, **result}
     if report:
         from profiler.profiling.analysis.sections import report_audience

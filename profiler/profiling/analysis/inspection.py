@@ -16,9 +16,9 @@ from profiler.io.users.records import Options, Reading
 from profiler.model.file import MANIFEST
 from profiler.model.model import Model
 from profiler.profiling.analysis.advice import advice
-from profiler.profiling.opening import Fitted, open_model
+from profiler.profiling.opening import open_model
 from profiler.progress import step
-from profiler.tasks.registry import load_model
+from profiler.tasks.registry import Fitted, load_model
 
 #: Where a zip file has the name of its first entry.
 FIRST_NAME = 30
