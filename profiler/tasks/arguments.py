@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -87,7 +88,7 @@ def make_job(
     paths = _paths(declared, values, "input")
     if missing := [path for path in paths if not path.exists() and str(path) != "-"]:
         raise ProfilerError(f"{missing[0]}: no such file")
-    files = [Path(one) for one in (model, *recipes) if isinstance(one, str | Path)]
+    files = [Path(one) for one in (model, *recipes) if isinstance(one, str | os.PathLike)]
     outputs = [*([] if output is None else [Path(output)]), *_paths(declared, values, "output")]
     if command != "predict" and Path("-") in outputs:
         raise ProfilerError("a model or a report cannot go to standard output; give a file name")

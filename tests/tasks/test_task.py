@@ -1,5 +1,6 @@
 import gzip
 import json
+import os
 from dataclasses import replace
 
 import numpy as np
@@ -179,5 +180,8 @@ def test_a_model_is_not_overwritten_or_given_to_another_task(churn_class, custom
     churn.train(customers, path, recipe="linear")
     with pytest.raises(ProfilerError, match="also an input"):
         churn.predict_file(path, customers, path)
+    (entry,) = [one for one in os.scandir(tmp_path) if one.name == path.name]
+    with pytest.raises(ProfilerError, match="also an input"):
+        churn.predict_file(entry, customers, path)
     with pytest.raises(ProfilerError, match="`profiler churn predict`"):
         get_task("users").predict(path, customers)

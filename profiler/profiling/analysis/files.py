@@ -1,5 +1,6 @@
 """The analyses of files, as the commands run them. `Profiler` has them for users in memory."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -146,5 +147,7 @@ def _check_outputs(job: Job, outputs: list[PathLike | None], opened: object) -> 
     paths = [Path(one) for one in outputs if one is not None]
     if Path("-") in paths:
         raise ProfilerError("standard output is for the figures; give a file name in place of -")
-    files = [one for one in (opened, *job.options.values()) if isinstance(one, str | Path)]
-    check_outputs(paths, [*job.source.locations, *(one for one in files if Path(one).is_file())])
+    files = [
+        Path(one) for one in (opened, *job.options.values()) if isinstance(one, str | os.PathLike)
+    ]
+    check_outputs(paths, [*job.source.locations, *filter(Path.is_file, files)])
