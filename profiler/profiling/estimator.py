@@ -94,17 +94,16 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self, X: Any, *, min_precision: float | None = None, names: str | None = None
     ) -> pd.DataFrame:
         """A row a user and a column a target. It is `tag` without the ids and confidences."""
-        tagging = Tagging(min_precision, names=names)
-        inputs, predictions = self._scored(X, tagging)
-        columns = tag_columns(self._model, inputs, tagging, predictions)
+        tagging, inputs = Tagging(min_precision, names=names), self._inputs(X)
+        columns = tag_columns(self._model, inputs, tagging, self._score_for(tagging, inputs))
         tags = {target.name: _plain(columns[target.name]) for target in self._model.targets}
         return pd.DataFrame(tags, given_index(X), copy=False)
 
     def tag(self, X: Any, ids: Sequence[Any] | None = None, **options: Any) -> pd.DataFrame:
         """The table that ``profiler predict`` writes. ``options`` are the fields of `Tagging`."""
-        tagging = Tagging(**options)
-        inputs, predictions = self._scored(X, tagging)
-        tags = tag_users(self._model, given_ids(X, ids, len(inputs)), inputs, tagging, predictions)
+        tagging, inputs = Tagging(**options), self._inputs(X)
+        ids = given_ids(X, ids, len(inputs))
+        tags = tag_users(self._model, ids, inputs, tagging, self._score_for(tagging, inputs))
         return tags if (index := given_index(X)) is None else tags.set_axis(index)
 
     def predict_proba(self, X: Any) -> Any:
@@ -191,13 +190,12 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             check_is_fitted(self)
         return self.model_
 
-    def _scored(self, X: Any, tagging: Tagging) -> tuple[pd.DataFrame, dict[str, Prediction]]:
-        inputs = self._inputs(X)
+    def _score_for(self, tagging: Tagging, inputs: pd.DataFrame) -> dict[str, Prediction]:
         tagging.check(self._model)
-        return inputs, score(self._model, inputs, self.n_jobs)
+        return score(self._model, inputs, self.n_jobs)
 
     def _predictions(self, X: Any) -> dict[str, Prediction]:
-        return self._scored(X, Tagging())[1]
+        return score(self._model, self._inputs(X), self.n_jobs)
 
     def _inputs(self, X: Any) -> pd.DataFrame:
         return given_inputs(X, side_columns(self._model))
