@@ -1,6 +1,7 @@
-"""The one exception that stands for a user's mistake."""
+"""The exceptions that stand for a user's mistake."""
 
-from collections.abc import Collection, Iterator
+import shlex
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 
 
@@ -9,6 +10,35 @@ class ProfilerError(ValueError):
 
     The command line prints it on one line and exits with status 2.
     """
+
+
+class AmbiguousError(ProfilerError):
+    """Input that can be read in several ways, each with the options that ask for it.
+
+    ``readings`` maps a few words, such as "each row is a user", to keyword options, such as
+    ``{"no_id": True}``. The command line prints the whole command for each.
+    """
+
+    def __init__(self, cause: str, readings: Mapping[str, Mapping[str, object]]) -> None:
+        self.cause, self.readings = cause, readings
+        ways = (f"{shlex.join(flags(options))} if {way}" for way, options in readings.items())
+        super().__init__(f"{cause}; give {', or '.join(ways)}")
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return type(self), (self.cause, self.readings)
+
+
+def flags(options: Mapping[str, object]) -> list[str]:
+    """Keyword options as they are typed on the command line."""
+    words = []
+    for name, given in options.items():
+        flag = name.replace("_", "-")
+        for value in given if isinstance(given, list | tuple) else [given]:
+            if isinstance(value, bool):
+                words.append(f"--{flag}" if value else f"--no-{flag}")
+            else:
+                words += [f"--{flag}", str(value)]
+    return words
 
 
 def require_choice(name: str, value: object, allowed: Collection[object]) -> None:

@@ -114,7 +114,8 @@ def _rebuild(value: Any, arrays: Mapping[str, Array]) -> Any:
     parts = {name: _rebuild(part, arrays) for name, part in value["fields"].items()}
     form = Form._classes[value["form"]]
     for field in fields(form):
-        if not _fits(parts[field.name], field.type):
+        # A field that was added later, with a default, is not in older files.
+        if field.name in parts and not _fits(parts[field.name], field.type):
             raise ProfilerError(f"{form.kind}: {field.name} has the wrong type")
     return form(**parts)
 

@@ -20,14 +20,11 @@ def command(
     data: tuple[Path, ...],
     output: Path,
     row_per_text: bool,
-    encoding: str | None,
-    delimiter: str | None,
     **given: Any,
 ) -> None:
     """Rewrite users, in any layout, as a UTF-8 table that reads back the same."""
-    from profiler.io import Source, convert
+    from profiler.io import convert
 
-    source = Source(data, encoding, delimiter)
     chosen = reading_options(given, labelled=True)
-    reading = convert(source, output, row_per_text=row_per_text, **chosen)
+    reading = convert(data, output, row_per_text=row_per_text, **chosen)
     notices.info("Wrote %s users to %s", f"{reading.users:,}", output)

@@ -25,15 +25,12 @@ MOST_CLASSES = 50
 def command(
     paths: tuple[Path, ...],
     as_json: bool,
-    encoding: str | None,
-    delimiter: str | None,
     **given: Any,
 ) -> None:
     """Show how DATA is read, what it holds and what to fix; or what MODEL is and how it scored."""
-    from profiler.io import Source
     from profiler.profiling.analysis.inspection import inspect
 
-    result = inspect(Source(paths, encoding, delimiter), **reading_options(given, labelled=True))
+    result = inspect(paths, **reading_options(given, labelled=True))
     if as_json:
         terminal.show_json(result)
     else:

@@ -23,7 +23,8 @@ def task_options(options: Iterable[Option]) -> Callable[[Function], Function]:
 
     def decorate(function: Function) -> Function:
         for option in reversed(listed):
-            function = click.option(option.flag, option.name, **_settings(option))(function)
+            flag = option.flag + f"/--no-{option.flag[2:]}" * (option.type == "switch")
+            function = click.option(flag, option.name, **_settings(option))(function)
         return function
 
     return decorate
@@ -55,6 +56,8 @@ def output_option(metavar: str, help: str) -> Callable[[Function], Function]:
 def _settings(option: Option) -> dict[str, Any]:
     if option.type == "flag":
         return {"is_flag": True, "help": option.help}
+    if option.type == "switch":
+        return {"default": None, "help": option.help}
     settings = {
         "type": click.Choice(option.choices) if option.choices else _TYPES.get(option.type, PATH),
         "multiple": option.repeatable,
@@ -72,7 +75,7 @@ def _settings(option: Option) -> dict[str, Any]:
 #: ``data``: a tuple of files or folders; "-" is standard input.
 data_argument = click.argument("data", nargs=-1, required=True, type=PATH)
 model_argument = click.argument("model", type=PATH)
-reading_options = task_options([arguments.ENCODING, arguments.DELIMITER])
+reading_options = task_options(arguments.READING)
 jobs_option = task_options([arguments.JOBS])
 #: ``as_json``.
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")

@@ -54,7 +54,7 @@ def command(
 
 
 def _users(texts: tuple[str, ...], given: dict[str, Any]) -> Iterator[tuple[str | None, str]]:
-    from profiler.io import Source, stream_users
+    from profiler.io import stream_users
     from profiler.io.decoding import read_lines
 
     if not texts:
@@ -64,6 +64,5 @@ def _users(texts: tuple[str, ...], given: dict[str, Any]) -> Iterator[tuple[str 
         if text != "-" and not os.path.isfile(text):  # noqa: PTH113
             yield None, text
             continue
-        source = Source.of(text, given["encoding"], given["delimiter"])
-        for users in stream_users(source, **reading_options(given, labelled=False)):
+        for users in stream_users(text, **reading_options(given, labelled=False)):
             yield from zip(users.ids, users.texts.joined, strict=True)

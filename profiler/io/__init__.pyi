@@ -1,4 +1,4 @@
-from .columns import require_column as require_column
+from .header import require_column as require_column
 from .source import Source as Source
 from .table import Table as Table
 from .table import read_table as read_table

@@ -169,7 +169,7 @@ def _codec(name: str) -> str:
 
 def read_lines(path: Readable, encoding: str | None = None) -> list[str]:
     """The lines of a word list or the like: stripped, without blank ones or a byte-order mark."""
-    source = Source.of(path, encoding)
+    source = Source.of(path, encoding=encoding)
     texts = (
         "".join(TextFile(file, source.encoding, source.encodings or TEXT_ENCODINGS).blocks())
         for file in source.files

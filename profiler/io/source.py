@@ -11,7 +11,7 @@ import weakref
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
@@ -23,6 +23,9 @@ _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 TEXT_ENCODINGS = (*_UNICODE, "gb18030", "big5", "cp932")
 #: Candidate encodings for tables of numbers and categories.
 TABLE_ENCODINGS = (*TEXT_ENCODINGS, "cp1252")
+
+#: The fields of a `Source` that every reading command takes as options.
+SOURCE_OPTIONS = ("encoding", "delimiter", "header", "quotes", "timezone")
 
 Location = str | os.PathLike[str]
 
@@ -40,6 +43,8 @@ class File:
 
     name: str
     path: Path
+    #: The columns that folders such as ``dt=2024-03-01`` give to every row.
+    partitions: dict[str, str] = field(default_factory=dict, compare=False)
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
@@ -60,13 +65,18 @@ class Source:
     """Files, folders or ``"-"`` for standard input, and how to read them.
 
     ``encoding`` and ``delimiter`` are found from the data unless given; ``encodings`` are the
-    candidates, by default those of the reader.
+    candidates, by default those of the reader. ``header`` says whether the first row holds
+    headings, and ``quotes`` whether a quotation mark at the start of a cell quotes that cell; both
+    are judged from the data unless given. ``timezone`` is the zone of times that state none.
     """
 
     paths: Location | Sequence[Location]
     encoding: str | None = None
     delimiter: str | None = None
     encodings: Sequence[str] | None = None
+    header: bool | None = None
+    quotes: bool | None = None
+    timezone: str | None = None
 
     def __post_init__(self) -> None:
         if self.delimiter is not None:
@@ -78,15 +88,11 @@ class Source:
             object.__setattr__(self, "delimiter", delimiter)
 
     @classmethod
-    def of(
-        cls, data: "Readable", encoding: str | None = None, delimiter: str | None = None
-    ) -> "Source":
-        """Make a source of a path, or give an existing one the options that are set."""
+    def of(cls, data: "Readable", **options: Any) -> "Source":
+        """Make a source of a path, or give an existing one the options that are not None."""
         source = data if isinstance(data, Source) else cls(data)
-        encoding, delimiter = encoding or source.encoding, delimiter or source.delimiter
-        if (encoding, delimiter) == (source.encoding, source.delimiter):
-            return source
-        return replace(source, encoding=encoding, delimiter=delimiter)
+        changed = {n: v for n, v in options.items() if v not in (None, "", getattr(source, n))}
+        return replace(source, **changed) if changed else source
 
     @property
     def locations(self) -> list[Path]:

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from profiler.errors import ProfilerError
 from profiler.io import values
-from profiler.io.columns import INDEX, ROW, key, listed, refuse_totals
 from profiler.io.decoding import TextFile
 from profiler.io.formats.opening import open_sheet
 from profiler.io.formats.sheet import Sheet
+from profiler.io.header import INDEX, ROW, key, listed, refuse_totals
 from profiler.io.source import TABLE_ENCODINGS, Readable, Source
 
 
@@ -28,7 +28,7 @@ def read_table(
     delimiter: str | None = None,
 ) -> "Table":
     """Read a whole table. The arguments are those of `stream_table`."""
-    source = Source.of(data, encoding, delimiter)
+    source = Source.of(data, encoding=encoding, delimiter=delimiter)
     return Table(list(stream_table(source, columns=columns, layouts=layouts)), source.name)
 
 
@@ -46,14 +46,14 @@ def stream_table(
     header is named by ``columns``, or by the first of ``layouts``, if it is as wide. Several
     files must have the same columns, and come in the order of the first.
     """
-    source = Source.of(data, encoding, delimiter)
+    source = Source.of(data, encoding=encoding, delimiter=delimiter)
     known = [list(names) for names in [columns or (), *layouts]]
     expected = [name for names in known for name in names]
     shared: list[str] = []
     count = 0
     for file in source.files:
         text = TextFile(file, source.encoding, source.encodings or TABLE_ENCODINGS)
-        sheet = open_sheet(text, source.delimiter, [*expected, *shared])
+        sheet = open_sheet(text, source, [*expected, *shared])
         if not sheet.header.names:
             continue
         names = _named(sheet, [shared, *known])

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, cast
 
 from profiler.model.recipe import GOALS, RESAMPLING
-from profiler.tasks.arguments import LANG
+from profiler.tasks.arguments import LANG, READING
 from profiler.tasks.option import Command, Option
 
 if TYPE_CHECKING:
@@ -147,7 +147,7 @@ _PLURALS = {"text_column": "text_columns", "target": "targets", "feature": "feat
 
 def reading_options(given: Mapping[str, Any], labelled: bool) -> "Options":
     """Those of a command's options that `read_users` takes, under its names for them."""
-    names = [option.name for option in (*USERS, *(LABELS if labelled else ()))]
+    names = [option.name for option in (*READING, *USERS, *(LABELS if labelled else ()))]
     return cast(
         "Options", {_PLURALS.get(name, name): given[name] for name in names if name in given}
     )

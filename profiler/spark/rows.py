@@ -14,7 +14,7 @@ from pyspark.sql import Column, DataFrame, functions, types
 
 from profiler.errors import ProfilerError
 from profiler.io import Source, values
-from profiler.io.columns import ID_NAMES, distinct_names, find_column, listed
+from profiler.io.header import ID_NAMES, distinct_names, find_column, listed
 from profiler.io.source import File
 from profiler.io.users.log import ID, TEXT, UserFile, read_ids, time_bound
 from profiler.io.users.records import Options

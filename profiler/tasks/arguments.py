@@ -27,6 +27,19 @@ _SCORING: tuple[Command, ...] = ("train", "evaluate", "cv")
 
 ENCODING = Option("encoding", "Encoding of the data, such as gb18030. Default: detected.")
 DELIMITER = Option("delimiter", "What separates the columns. Default: detected.")
+HEADER = Option("header", "Whether the first row holds headings. Default: detected.", type="switch")
+QUOTES = Option(
+    "quotes",
+    "Whether a quotation mark that starts a cell quotes it, or is text. Default: detected.",
+    type="switch",
+)
+TIMEZONE = Option(
+    "timezone",
+    "The zone of days, and of times that state none, such as Asia/Shanghai or +08:00.",
+    metavar="ZONE",
+)
+#: How to read the files. Each is a field of `Source`.
+READING = (ENCODING, DELIMITER, HEADER, QUOTES, TIMEZONE)
 JOBS = Option("jobs", "Cores to use. Default: all.", type="integer", metavar="N")
 SEED = Option(
     "seed",
@@ -55,7 +68,7 @@ REPORT = Option(
 LANG = Option("lang", "Language of the report.", commands=_SCORING, default="en", choices=LANGUAGES)
 
 #: The options that every task has.
-COMMON = (ENCODING, DELIMITER, FOLDS, SEED, JOBS, REPORT, LANG)
+COMMON = (*READING, FOLDS, SEED, JOBS, REPORT, LANG)
 RESERVED = {"data", "model", "output", "recipe", "json", "help"}
 
 
@@ -84,7 +97,7 @@ def make_job(
     """Check the options and the paths, and open the model."""
     declared = all_options(task)
     values = _values(declared, command, given)
-    source = _source(task, data, values["encoding"], values["delimiter"])
+    source = _source(task, data, values)
     paths = _paths(declared, values, "input")
     if missing := [path for path in paths if not path.exists() and str(path) != "-"]:
         raise ProfilerError(f"{missing[0]}: no such file")
@@ -154,12 +167,12 @@ def _paths(declared: Sequence[Option], values: Mapping[str, Any], type: str) -> 
     ]
 
 
-def _source(task: Commands, data: Data, encoding: str | None, delimiter: str | None) -> Source:
+def _source(task: Commands, data: Data, values: Mapping[str, Any]) -> Source:
     from profiler.io import Source
 
     if not isinstance(data, Source | str | Path | list | tuple):
         raise ProfilerError(f"data must be a path, paths or a Source; got {type(data).__name__}")
-    source = Source.of(data, encoding, delimiter)
+    source = Source.of(data, **{option.name: values[option.name] for option in READING})
     if task.encodings and not source.encodings:
         return replace(source, encodings=task.encodings)
     return source

@@ -15,14 +15,14 @@ class Option:
     """``--some-name`` on the command line, ``some_name=`` in Python, ``job.options["some_name"]``.
 
     An ``input`` or ``output`` is a path. Outputs are checked before any work is done, and none
-    may also be an input.
+    may also be an input. A ``switch`` is ``--name`` or ``--no-name``, and None if neither is given.
     """
 
     name: str
     help: str
     _: KW_ONLY
     commands: tuple[Command, ...] = COMMANDS
-    type: Literal["text", "integer", "number", "flag", "input", "output"] = "text"
+    type: Literal["text", "integer", "number", "flag", "switch", "input", "output"] = "text"
     default: Any = None
     choices: tuple[str, ...] = ()
     #: The least and the most that a number may be; None leaves that side open.
@@ -50,7 +50,7 @@ class Option:
     def _one(self, given: Any) -> Any:
         if self.choices:
             require_choice(self.flag, given, self.choices)
-        if self.type == "flag" and given not in (True, False):
+        if self.type in ("flag", "switch") and given not in (True, False):
             raise ProfilerError(f"{self.flag} must be True or False; got {given!r}")
         least, most = self.bounds
         if least is not None and not given >= least:

@@ -6,7 +6,7 @@ import pytest
 
 from profiler.errors import ProfilerError
 from profiler.io import Table, read_table, stream_table
-from profiler.io.columns import ROW
+from profiler.io.header import ROW
 from profiler.io.table import locate
 
 COLUMNS = ["PassengerId", "Name", "Fare"]

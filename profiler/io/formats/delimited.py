@@ -15,11 +15,12 @@ import pyarrow.csv
 
 from profiler import limits
 from profiler.errors import ProfilerError
-from profiler.io.columns import ROW, find_header, recognised
 from profiler.io.decoding import TextFile
 from profiler.io.formats import spreadsheet
 from profiler.io.formats.quotes import HIVE, Quotes
 from profiler.io.formats.sheet import batch, check_width, head_rows, transposed
+from profiler.io.header import ROW, find_header, recognised
+from profiler.io.source import Source
 from profiler.progress import notices
 
 _DELIMITERS = (HIVE, "\t", ";", ",", "|")  # a tie goes to the one least likely inside a value
@@ -33,10 +34,10 @@ class Delimited:
 
     format = "delimited"
 
-    def __init__(self, text: TextFile, delimiter: str | None, expected: Collection[str]) -> None:
+    def __init__(self, text: TextFile, source: Source, expected: Collection[str]) -> None:
         self._text, self.name = text, text.file.name
         declared = _SEP_LINE.match(text.head)
-        self._delimiter = delimiter or (declared[1] if declared else self._guess(expected))
+        self._delimiter = source.delimiter or (declared[1] if declared else self._guess(expected))
         if not self._delimiter.isascii() or self._delimiter in '"\r\0':
             raise ProfilerError(f"{self.name}: cannot split on {self._delimiter!r}")
         self.delimiter: str | None = self._delimiter
@@ -47,7 +48,7 @@ class Delimited:
         rows = head_rows(self._fields(self._rows(), self._delimiter), self.name)
         if declared:
             rows[0] = []
-        self.header = find_header(rows, expected)
+        self.header = find_header(rows, expected, source.header)
         self._width = len(self.header.names)
         # Separators that trail on every row are parsed as columns, to keep those rows quick.
         usual = Counter(len(row) for row in rows[self.header.skip :] if row).most_common(1)

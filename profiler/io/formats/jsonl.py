@@ -7,10 +7,10 @@ from typing import Any
 import pyarrow as pa
 
 from profiler.errors import ProfilerError
-from profiler.io.columns import Header, distinct_names
 from profiler.io.decoding import TextFile
 from profiler.io.formats.cells import cell_text
 from profiler.io.formats.sheet import batch, check_width, transposed
+from profiler.io.header import Header, distinct_names
 
 
 class JsonLines:

@@ -9,18 +9,19 @@ from profiler.io.formats.jsonl import JsonLines
 from profiler.io.formats.parquet import Parquet
 from profiler.io.formats.sheet import Sheet
 from profiler.io.formats.workbook import Workbook
+from profiler.io.source import Source
 
 
-def open_sheet(text: TextFile, delimiter: str | None, expected: Collection[str]) -> Sheet:
+def open_sheet(text: TextFile, source: Source, expected: Collection[str]) -> Sheet:
     """Open a file by what it holds, whatever it is called."""
     match format_of(text):
         case "parquet":
             return Parquet(text.file)
         case "workbook":
-            return Workbook(text.file, expected)
+            return Workbook(text.file, source, expected)
         case "jsonl":
             return JsonLines(text)
-    return Delimited(text, delimiter, expected)
+    return Delimited(text, source, expected)
 
 
 def format_of(text: TextFile) -> str:

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 
 from profiler.errors import ProfilerError
-from profiler.io.columns import INDEX, Header, distinct_names
 from profiler.io.formats.cells import as_text
 from profiler.io.formats.sheet import BATCH_ROWS, batch
+from profiler.io.header import INDEX, Header, distinct_names
 from profiler.io.source import File
 
 _PANDAS_INDEX = "__index_level_0__"

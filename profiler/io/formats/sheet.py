@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from profiler import limits
 from profiler.errors import ProfilerError
-from profiler.io.columns import ROW, Header
+from profiler.io.header import ROW, Header
 
 _HEAD_ROWS, _BLANK_ROWS = 200, 100_000
 BATCH_ROWS = 65_536

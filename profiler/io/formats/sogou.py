@@ -12,7 +12,8 @@ from statistics import mode
 import pandas as pd
 
 from profiler.errors import ProfilerError
-from profiler.io.columns import (
+from profiler.io.decoding import TextFile
+from profiler.io.header import (
     SOGOU_TARGETS,
     USER_NAMES,
     is_sogou_header,
@@ -20,7 +21,6 @@ from profiler.io.columns import (
     recognised,
     refuse_totals,
 )
-from profiler.io.decoding import TextFile
 from profiler.progress import notices
 
 _COPY_SEPARATOR = "###__###"

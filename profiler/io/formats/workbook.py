@@ -9,10 +9,10 @@ import pyarrow as pa
 
 from profiler import limits
 from profiler.errors import ProfilerError
-from profiler.io.columns import find_header, recognised
 from profiler.io.formats.cells import cell_text
 from profiler.io.formats.sheet import BATCH_ROWS, batch, head_rows, transposed
-from profiler.io.source import File
+from profiler.io.header import find_header, recognised
+from profiler.io.source import File, Source
 from profiler.progress import notices
 
 
@@ -22,7 +22,7 @@ class Workbook:
     format = "workbook"
     delimiter: str | None = None
 
-    def __init__(self, file: File, expected: Collection[str]) -> None:
+    def __init__(self, file: File, source: Source, expected: Collection[str]) -> None:
         from python_calamine import CalamineError, CalamineWorkbook
 
         def headings(name: str) -> int:
@@ -55,7 +55,7 @@ class Workbook:
                 )
             self._first = (sheets[chosen].start or (0, 0))[0] + 1
             self._rows = [list(map(cell_text, row)) for row in sheets[chosen].to_python()]
-        self.header = find_header(head_rows(self._rows, file.name), expected)
+        self.header = find_header(head_rows(self._rows, file.name), expected, source.header)
 
     def batches(self, overflow: bool = False) -> Iterator[pa.Table]:
         width = len(self.header.names)

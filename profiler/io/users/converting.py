@@ -6,7 +6,7 @@ from typing import Unpack
 import pandas as pd
 
 from profiler.errors import ProfilerError
-from profiler.io.columns import INDEX, listed
+from profiler.io.header import INDEX, listed
 from profiler.io.source import Location, Readable
 from profiler.io.users.reading import stream_everything
 from profiler.io.users.records import Options, Reading, Users

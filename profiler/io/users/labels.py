@@ -10,7 +10,7 @@ import pandas as pd
 from profiler import limits
 from profiler.errors import ProfilerError
 from profiler.io import values
-from profiler.io.columns import is_label_name
+from profiler.io.header import is_label_name
 from profiler.io.users.log import ID, id_keys
 from profiler.io.values import label_key
 from profiler.progress import notices

@@ -8,7 +8,8 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from profiler.errors import ProfilerError
-from profiler.io import columns, values
+from profiler.io import header as columns
+from profiler.io import values
 from profiler.io.decoding import TextFile, read_lines
 from profiler.io.formats.opening import format_of, open_sheet
 from profiler.io.formats.sheet import Sheet
@@ -48,7 +49,7 @@ class UserFile:
         given = [str(name) for name in given_columns(options)]
         own = [options.get("id_column"), *(options.get("text_columns") or ())]
         headings = [str(name) for name in [*given, *own] if name and not str(name).isdecimal()]
-        sheet = open_sheet(self.text, source.delimiter, [*columns.USER_NAMES, *headings])
+        sheet = open_sheet(self.text, source, [*columns.USER_NAMES, *headings])
         self._sheet, self.delimiter, self.names = sheet, sheet.delimiter or "", sheet.header.names
         self.id, self.texts, self.is_sogou = None, [], False
         if not self.names:
@@ -215,7 +216,7 @@ def read_ids(data: Readable, id_column: str | int | None = None) -> frozenset[st
     headings = [*own, *columns.ID_NAMES]
     for file in source.files:
         text = TextFile(file, source.encoding, TEXT_ENCODINGS)
-        sheet = open_sheet(text, source.delimiter, headings)
+        sheet = open_sheet(text, source, headings)
         names = sheet.header.names
         found = (columns.find_column(names, name) for name in headings)
         column = next(filter(None, found), None)

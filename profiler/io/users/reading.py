@@ -6,8 +6,8 @@ from typing import Unpack, cast
 import pandas as pd
 
 from profiler.errors import ProfilerError
-from profiler.io.columns import INDEX, find_column
-from profiler.io.source import Readable, Source
+from profiler.io.header import INDEX, find_column
+from profiler.io.source import SOURCE_OPTIONS, Readable, Source
 from profiler.io.texts import Texts, check_length, tidy
 from profiler.io.users.grouping import Census, merged, together
 from profiler.io.users.labels import label_table
@@ -155,7 +155,7 @@ def _open(data: Readable, options: Options) -> tuple[Log, Options]:
     lists = ("targets", "multi_label", "numeric", "features", "text_columns", "unknown")
     single = {n: [v] for n, v in options.items() if n in lists and isinstance(v, str | int)}
     options = cast(Options, {**options, **single})
-    log = Log(Source.of(data, options.get("encoding"), options.get("delimiter")), options)
+    log = Log(Source.of(data, **{name: options.get(name) for name in SOURCE_OPTIONS}), options)
     first = log.first
     roles = dict.fromkeys(first.names, "ignored") | dict.fromkeys(first.times, "time")
     roles |= {first.id: "id"} if first.id else {}

@@ -38,6 +38,9 @@ class Options(TypedDict, total=False):
     until: str | date | None
     encoding: str | None
     delimiter: str | None
+    header: bool | None
+    quotes: bool | None
+    timezone: str | None
 
 
 @dataclass

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from profiler.errors import ProfilerError
-from profiler.io.columns import INDEX, SOGOU_TARGETS, TEXT_NAMES, key
+from profiler.io.header import INDEX, SOGOU_TARGETS, TEXT_NAMES, key
 from profiler.io.users.labels import AUTOMATIC_CLASSES, LabelColumn
 from profiler.io.users.log import UserFile
 from profiler.io.users.records import Options, Reading

@@ -58,7 +58,9 @@ def recognised(row: Row, expected: Collection[str]) -> int:
     return len({key(cell) for cell in row[:200] if cell.strip()} & set(map(key, expected)))
 
 
-def find_header(rows: Sequence[Row], expected: Collection[str]) -> Header:
+def find_header(
+    rows: Sequence[Row], expected: Collection[str], given: bool | None = None
+) -> Header:
     """Look past titles and blank rows for the header, or find that there is none."""
     filled = [number for number, row in enumerate(rows) if _filled(row)]
     if not filled:
@@ -68,9 +70,9 @@ def find_header(rows: Sequence[Row], expected: Collection[str]) -> Header:
     start = next(n for n in filled if _filled(rows[n]) >= min(usual, max(2, usual // 2)))
     best = max(filled[:_TITLE_ROWS], key=lambda number: recognised(rows[number], expected))
     score = recognised(rows[best], expected)
-    if score > 1 or (score and best <= start):
+    if given is not False and (score > 1 or (score and best <= start)):
         start = best
-    elif not _is_header(rows[start], rows[start + 1 :]):
+    elif not (_is_header(rows[start], rows[start + 1 :]) if given is None else given):
         start = next((n for n in filled if not _is_title(rows[n], rows[n + 1 :], width)), start)
         used = max(1, *(_used(row[:width]) for row in rows[start:]))
         return Header([f"column_{n + 1}" for n in range(used)], start, None)
