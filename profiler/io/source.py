@@ -1,22 +1,25 @@
 """Where input comes from: files, folders and standard input, compressed or not."""
 
-import bz2
-import gzip
-import lzma
+import io
 import os
 import shutil
+import stat
 import sys
 import tempfile
+import threading
 import weakref
-import zlib
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 from typing import IO, Any
+from urllib.parse import unquote
 
 from profiler.errors import ProfilerError
+from profiler.io.packing import DAMAGE, is_hidden, unpacked
 
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 #: Candidate encodings for users' text. With cp1252 among them, damaged GB18030 would pass for it.
@@ -30,34 +33,80 @@ SOURCE_OPTIONS = ("encoding", "delimiter", "header", "quotes", "timezone")
 Location = str | os.PathLike[str]
 
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "\\x01": "\x01", "\\001": "\x01", "space": " "}
-_DECOMPRESSORS: dict[bytes, Callable[..., Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh91AY": bz2.open,
-    b"\xfd7zXZ": lzma.open,
-}
+_HIVE_MISSING = "__HIVE_DEFAULT_PARTITION__"
 
 
 @dataclass(frozen=True)
 class File:
-    """One input that can be read more than once, and the name to give it in messages."""
+    """One input that reads the same each time, and the name to give it in messages."""
 
     name: str
     path: Path
     #: The columns that folders such as ``dt=2024-03-01`` give to every row.
     partitions: dict[str, str] = field(default_factory=dict, compare=False)
+    #: The copy of a pipe, which is read in place of ``path``.
+    copy: IO[bytes] | None = field(default=None, compare=False, repr=False)
+    _first_seen: os.stat_result = field(init=False, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        seen = os.fstat(self.copy.fileno()) if self.copy else self.path.stat()
+        object.__setattr__(self, "_first_seen", seen)
+
+    @property
+    def size(self) -> int:
+        """The number of bytes as stored."""
+        return self._first_seen.st_size
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
-        """The file's bytes, decompressed."""
+        """The file's bytes, decompressed. Reading fails if it has changed since it was listed."""
         try:
-            with self.path.open("rb") as stored:
-                start = stored.peek(8)
-                magic = next((magic for magic in _DECOMPRESSORS if start.startswith(magic)), None)
-                with _DECOMPRESSORS[magic](stored) if magic else stored as stream:
-                    yield stream
-        except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+            with ExitStack() as opened:
+                stored = self.copy or opened.enter_context(self.path.open("rb", buffering=0))
+                stream = io.BufferedReader(_Unchanged(stored, self._first_seen, self.name))
+                yield unpacked(stream, self.name, opened)
+        except DAMAGE as error:
             cause = getattr(error, "strerror", None) or f"it is damaged or cut short ({error})"
             raise ProfilerError(f"cannot read {self.name}: {cause}") from error
+
+
+class _Unchanged(io.RawIOBase):
+    """Reads an open file from a position of its own, and checks each time that it is the same."""
+
+    _lock = threading.Lock()  # the readers of a pipe's copy share one open file
+
+    def __init__(self, stored: Any, first_seen: os.stat_result, name: str) -> None:
+        self._stored, self._first_seen, self._name = stored, first_seen, name
+        self._position = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        position = (0, self._position, self._first_seen.st_size)[whence] + offset
+        if position < 0:
+            raise OSError("a position before the start")
+        self._position = position
+        return position
+
+    def readinto(self, buffer: Any) -> int:
+        with self._lock:
+            self._stored.seek(self._position)
+            count: int = self._stored.readinto(buffer)
+        if _version(os.fstat(self._stored.fileno())) != _version(self._first_seen):
+            raise ProfilerError(
+                f"{self._name} changed while it was being read; run again when it is complete, "
+                "or on a copy"
+            )
+        self._position += count
+        return count
+
+
+def _version(status: os.stat_result) -> tuple[int, int, int]:
+    return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 @dataclass(frozen=True)
@@ -107,11 +156,13 @@ class Source:
 
     @cached_property
     def files(self) -> list[File]:
-        """Every file, those of a folder in name order."""
+        """Every file once, however many links lead to it; those of a folder in name order."""
+        seen: set[Path] = set()
         try:
-            files = [file for path in self.locations for file in _files(path)]
+            files = [file for path in self.locations for file in _files(path, seen)]
         except OSError as error:
-            raise ProfilerError(f"cannot read {self.name}: {error.strerror}") from error
+            place = error.filename or self.name
+            raise ProfilerError(f"cannot read {place}: {error.strerror}") from error
         if not files:
             raise ProfilerError(f"there are no files in {self.name or 'the list of inputs'}")
         return files
@@ -122,32 +173,59 @@ Readable = Source | Location | Sequence[Location]
 
 def is_data_file(path: Path, folder: Path) -> bool:
     """Whether reading a folder takes this path: not hidden, a Hadoop marker or an Office lock."""
-    return not any(part.startswith((".", "_", "~$")) for part in path.relative_to(folder).parts)
+    return not is_hidden(path.relative_to(folder).parts)
 
 
 def _name(path: Path) -> str:
     return "standard input" if str(path) == "-" else str(path)
 
 
-def _files(path: Path) -> list[File]:
+def _files(path: Path, seen: set[Path]) -> list[File]:
     if str(path) == "-":
         return [_spool(_name(path), sys.stdin.buffer)]
-    if path.is_dir():
-        inside = sorted(each for each in path.rglob("*") if is_data_file(each, path))
-        return [File(str(each), each) for each in inside if each.is_file()]
     if not path.exists():
         raise ProfilerError(f"cannot read {path}: there is no such file or folder")
-    if path.is_file():
-        return [File(str(path), path)]
-    with path.open("rb") as pipe:
-        return [_spool(str(path), pipe)]
+    if not path.is_dir() and not path.is_file():
+        with path.open("rb") as pipe:
+            return [_spool(str(path), pipe)]
+    folder = Path(os.path.abspath(path if path.is_dir() else path.parent))  # noqa: PTH100
+    above = list(takewhile(lambda name: "=" in name, reversed(folder.parts)))[::-1]
+    return [
+        File(str(file), file, _partitions([*above, *file.relative_to(path).parts[:-1]]))
+        for file in sorted(_walk(path, seen))
+    ]
+
+
+def _walk(top: Path, seen: set[Path]) -> Iterator[Path]:
+    """The data files at or below a path. Links come last, so that a file keeps its real name."""
+    waiting = deque([top])
+    while waiting:
+        path = waiting.popleft()
+        mode = path.stat().st_mode  # a broken link is an error: it may stand for a day's users
+        if (real := path.resolve()) in seen:
+            continue
+        seen.add(real)
+        if stat.S_ISREG(mode):
+            yield path
+        elif stat.S_ISDIR(mode):
+            for inner in sorted(path.iterdir()):
+                if not is_hidden((inner.name,)):
+                    (waiting.append if inner.is_symlink() else waiting.appendleft)(inner)
+
+
+def _partitions(folders: Sequence[str]) -> dict[str, str]:
+    pairs = (folder.split("=", 1) for folder in folders if "=" in folder)
+    return {unquote(k): "" if v == _HIVE_MISSING else unquote(v) for k, v in pairs if k}
 
 
 def _spool(name: str, pipe: IO[bytes]) -> File:
-    """Copy a pipe to a private file, as grouping users takes two passes."""
-    handle, path = tempfile.mkstemp(prefix="profiler-")
-    file = File(name, Path(path))
-    weakref.finalize(file, file.path.unlink, missing_ok=True)
-    with os.fdopen(handle, "wb") as copy:
-        shutil.copyfileobj(pipe, copy)
+    """Copy a pipe, as grouping users takes two passes.
+
+    The copy has no name in any folder, so it is gone however the process ends.
+    """
+    copy = tempfile.TemporaryFile(prefix="profiler-")  # noqa: SIM115
+    shutil.copyfileobj(pipe, copy)
+    copy.flush()
+    file = File(name, Path(f"/dev/fd/{copy.fileno()}"), copy=copy)
+    weakref.finalize(file, copy.close)
     return file

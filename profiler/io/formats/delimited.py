@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 from typing import Final
 
@@ -18,7 +18,7 @@ from profiler.errors import ProfilerError
 from profiler.io.decoding import TextFile
 from profiler.io.formats import spreadsheet
 from profiler.io.formats.quotes import HIVE, Quotes
-from profiler.io.formats.sheet import batch, check_width, head_rows, transposed
+from profiler.io.formats.sheet import batch, check_width, chosen, head_rows, transposed
 from profiler.io.header import ROW, find_header, recognised
 from profiler.io.source import Source
 from profiler.progress import notices
@@ -58,19 +58,21 @@ class Delimited:
             names = pa.array(self.header.names, pa.string())
             self.header.names[:] = spreadsheet.restore(names).to_pylist()
 
-    def batches(self, overflow: bool = False) -> Iterator[pa.Table]:
-        first = 1
+    def batches(
+        self, overflow: bool = False, columns: Sequence[str] | None = None
+    ) -> Iterator[pa.Table]:
+        first, names = 1, list(chosen(self.header, columns))
         for text in self._rows():
             if self._delimiter == HIVE:
                 text = text.replace("\x02", "\t")  # between the items of an array
             table, count = self._parse(text, first, overflow)
-            first += count
+            table, first = table.select([*names, ROW]), first + count
             if self._from_spreadsheet and "'" in text:
                 restored = [spreadsheet.restore(column) for column in table.columns[:-1]]
-                table = batch(self.header, restored, table[ROW])
+                table = batch(names, restored, table[ROW])
             if "\\" in text and "\\N" in text and not self._from_spreadsheet:
                 nulled = [pc.if_else(pc.equal(c, "\\N"), "", c) for c in table.columns[:-1]]
-                table = batch(self.header, nulled, table[ROW])
+                table = batch(names, nulled, table[ROW])
             yield table
 
     def _rows(self) -> Iterator[str]:
@@ -144,11 +146,11 @@ class Delimited:
             for position in np.flatnonzero(keep & pc.not_equal(column, "").to_numpy()):
                 ragged[int(numbers[position])] = [c[position].as_py() for c in parsed.columns]
                 keep[position] = False
-        table = batch(self.header, parsed.columns[:width], numbers)
+        table = batch(self.header.names, parsed.columns[:width], numbers)
         table = table if keep.all() else table.filter(keep)
         if late := sorted(number for number in ragged if number > self.header.skip):
             fitted = [self._fit(ragged[number], number, overflow) for number in late]
-            mended = batch(self.header, transposed(fitted, width), late)
+            mended = batch(self.header.names, transposed(fitted, width), late)
             table = pa.concat_tables([table, mended]).sort_by(ROW)
         return table, count
 

@@ -1,7 +1,7 @@
 """JSON Lines."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -9,7 +9,7 @@ import pyarrow as pa
 from profiler.errors import ProfilerError
 from profiler.io.decoding import TextFile
 from profiler.io.formats.cells import cell_text
-from profiler.io.formats.sheet import batch, check_width, transposed
+from profiler.io.formats.sheet import batch, check_width, chosen, transposed
 from profiler.io.header import Header, distinct_names
 
 
@@ -29,10 +29,14 @@ class JsonLines:
         names = [name.encode(errors="replace").decode() for name in keys]
         self.header = Header(distinct_names(names), 0, self._keys)
 
-    def batches(self, overflow: bool = False) -> Iterator[pa.Table]:
+    def batches(
+        self, overflow: bool = False, columns: Sequence[str] | None = None
+    ) -> Iterator[pa.Table]:
+        wanted = chosen(self.header, columns)
+        keys = [self._keys[position] for position in wanted.values()]
         for records in self._records():
-            rows = [[cell_text(each.get(name)) for name in self._keys] for each in records.values()]
-            yield batch(self.header, transposed(rows, len(self._keys)), list(records))
+            rows = [[cell_text(each.get(name)) for name in keys] for each in records.values()]
+            yield batch(list(wanted), transposed(rows, len(keys)), list(records))
 
     def _records(self) -> Iterator[dict[int, dict[str, Any]]]:
         decode = json.JSONDecoder(parse_int=str, parse_float=str, strict=False).decode

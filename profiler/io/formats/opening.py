@@ -4,9 +4,9 @@ from collections.abc import Collection
 
 from profiler.errors import ProfilerError
 from profiler.io.decoding import TextFile
+from profiler.io.formats.columnar import Orc, Parquet
 from profiler.io.formats.delimited import Delimited
 from profiler.io.formats.jsonl import JsonLines
-from profiler.io.formats.parquet import Parquet
 from profiler.io.formats.sheet import Sheet
 from profiler.io.formats.workbook import Workbook
 from profiler.io.source import Source
@@ -17,6 +17,8 @@ def open_sheet(text: TextFile, source: Source, expected: Collection[str]) -> She
     match format_of(text):
         case "parquet":
             return Parquet(text.file)
+        case "orc":
+            return Orc(text.file)
         case "workbook":
             return Workbook(text.file, source, expected)
         case "jsonl":
@@ -30,6 +32,8 @@ def format_of(text: TextFile) -> str:
         magic = stream.read(5)
     if magic == b"PAR1\x15":
         return "parquet"
+    if magic.startswith(b"ORC") and not magic.decode("latin-1").isprintable():
+        return "orc"
     if magic.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return "workbook"
     start = "".join(text.head[:1000].split())

@@ -23,17 +23,25 @@ class Sheet(Protocol):
     header: Header
     delimiter: str | None
 
-    def batches(self, overflow: bool = False) -> Iterator[pa.Table]:
-        """A column for each name of the header, then `ROW`.
+    def batches(
+        self, overflow: bool = False, columns: Sequence[str] | None = None
+    ) -> Iterator[pa.Table]:
+        """The ``columns`` in the order given, by default all of the header's, then `ROW`.
 
         With ``overflow``, a row's extra fields belong to its last column.
         """
         ...
 
 
-def batch(header: Header, columns: Sequence[pa.Array], rows: ArrayLike) -> pa.Table:
+def batch(names: Sequence[str], columns: Sequence[pa.Array], rows: ArrayLike) -> pa.Table:
     """Name the columns and number the rows."""
-    return pa.table([*columns, np.asarray(rows, dtype=np.int64)], names=[*header.names, ROW])
+    return pa.table([*columns, np.asarray(rows, dtype=np.int64)], names=[*names, ROW])
+
+
+def chosen(header: Header, columns: Sequence[str] | None) -> dict[str, int]:
+    """The position of each column that is asked for. None asks for all."""
+    positions = {name: position for position, name in enumerate(header.names)}
+    return positions if columns is None else {name: positions[name] for name in columns}
 
 
 def transposed(rows: Sequence[Sequence[str]], width: int) -> list[pa.Array]:

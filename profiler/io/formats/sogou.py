@@ -120,7 +120,7 @@ class SogouFile:
         if texts and (titles := [row[0] for row in self._above if row[0].strip()]):
             notices.info("%s: skipped the heading %r", self.text.file.name, titles[0][:60])
         width, first, last = len(names), 1, (0, "")
-        for lines in self.text.lines(rough=not texts):
+        for lines in self.text.lines():
             numbers, rows = [], []
             for number, line in enumerate(lines, first):
                 line = self._tabbed(line)
@@ -130,14 +130,13 @@ class SogouFile:
                 if len(fields) <= width:
                     fields = [*line.strip("\r\n").split("\t"), ""]
                 if len(fields) <= width or not all(map(_CODE.fullmatch, fields[1:width])):
-                    cells = [cell if texts else self.text.refine(cell) for cell in fields]
-                    refuse_totals(cells, f"{self.text.file.name}, row {number}")
+                    refuse_totals(fields, f"{self.text.file.name}, row {number}")
                     raise ProfilerError(
                         f"{self.text.file.name}, row {number}: expected an id and then codes for "
                         "age, gender and education, as in the rows before"
                     )
                 if not texts:
-                    fields = [self.text.refine(fields[0]), *fields[1:width]]
+                    fields = fields[:width]
                 if " " in fields[0].strip():
                     raise ProfilerError(
                         f"{self.text.file.name}, row {number}: {fields[0][:60]!r} is no user id; "

@@ -1,7 +1,7 @@
 """Excel workbooks, which are read whole."""
 
 import zipfile
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import IO
 
 import numpy as np
@@ -10,8 +10,8 @@ import pyarrow as pa
 from profiler import limits
 from profiler.errors import ProfilerError
 from profiler.io.formats.cells import cell_text
-from profiler.io.formats.sheet import BATCH_ROWS, batch, head_rows, transposed
-from profiler.io.header import find_header, recognised
+from profiler.io.formats.sheet import BATCH_ROWS, batch, chosen, head_rows, transposed
+from profiler.io.header import ROW, find_header, recognised
 from profiler.io.source import File, Source
 from profiler.progress import notices
 
@@ -45,20 +45,22 @@ class Workbook:
         sheets = {name: sheet for name, sheet in every.items() if sheet.height}
         self.name, self._rows = file.name, []
         if sheets:
-            chosen = max(sheets, key=headings)
+            best = max(sheets, key=headings)
             if len(sheets) > 1:
-                notices.warning("%s has %d sheets; only %r is read", file.name, len(sheets), chosen)
-            if sheets[chosen].height * sheets[chosen].width > limits.WORKBOOK_CELLS:
+                notices.warning("%s has %d sheets; only %r is read", file.name, len(sheets), best)
+            if sheets[best].height * sheets[best].width > limits.WORKBOOK_CELLS:
                 raise ProfilerError(
                     f"{file.name} spans more than the limit of {limits.WORKBOOK_CELLS:,} cells; "
                     "clear any stray cell far from the table, or save it as CSV"
                 )
-            self._first = (sheets[chosen].start or (0, 0))[0] + 1
-            self._rows = [list(map(cell_text, row)) for row in sheets[chosen].to_python()]
+            self._first = (sheets[best].start or (0, 0))[0] + 1
+            self._rows = [list(map(cell_text, row)) for row in sheets[best].to_python()]
         self.header = find_header(head_rows(self._rows, file.name), expected, source.header)
 
-    def batches(self, overflow: bool = False) -> Iterator[pa.Table]:
-        width = len(self.header.names)
+    def batches(
+        self, overflow: bool = False, columns: Sequence[str] | None = None
+    ) -> Iterator[pa.Table]:
+        width, names = len(self.header.names), list(chosen(self.header, columns))
         for start in range(self.header.skip, len(self._rows), BATCH_ROWS):
             rows = self._rows[start : start + BATCH_ROWS]
             numbers = np.arange(len(rows)) + start + self._first
@@ -67,7 +69,7 @@ class Workbook:
                     raise ProfilerError(f"{self.name}, row {number}: a cell is under no heading")
                 if any(row[width:]):
                     row[width - 1 :] = ["\t".join(row[width - 1 :])]
-            yield batch(self.header, transposed(rows, width), numbers)
+            yield batch(self.header.names, transposed(rows, width), numbers).select([*names, ROW])
 
 
 def _check_unpacked(stream: IO[bytes], name: str) -> None:
