@@ -3,10 +3,10 @@ from .source import Source as Source
 from .table import Table as Table
 from .table import read_table as read_table
 from .table import stream_table as stream_table
+from .times import parse_dates as parse_dates
 from .users.converting import convert as convert
 from .users.reading import read_users as read_users
 from .users.reading import stream_users as stream_users
 from .users.records import Users as Users
 from .values import label_key as label_key
-from .values import parse_dates as parse_dates
 from .writing import write_table as write_table

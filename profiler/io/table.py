@@ -17,6 +17,7 @@ from profiler.io.formats.opening import open_sheet
 from profiler.io.formats.sheet import Sheet
 from profiler.io.header import INDEX, ROW, key, listed, refuse_totals
 from profiler.io.source import TABLE_ENCODINGS, Readable, Source
+from profiler.io.times import parse_dates
 
 
 def read_table(
@@ -156,7 +157,7 @@ class Table:
     def dates(self, column: str, *, required: bool = False) -> pd.Series:
         """A column as times, NaT where it is empty."""
         self.require([column])
-        return values.checked(self.frame[column], values.parse_dates, "date", self.where, required)
+        return values.checked(self.frame[column], parse_dates, "date", self.where, required)
 
     def where(self, position: int) -> str:
         """Where a row of ``frame`` came from, as "file, row n"."""

@@ -1,6 +1,6 @@
-"""Numbers and dates, as people and spreadsheets spell them.
+"""Numbers and labels, as people and spreadsheets spell them.
 
-Each parser takes a column of text, works on its distinct values, and gives NaN or NaT where a
+Each parser takes a column of text, works on its distinct values, and gives NaN where a
 cell is empty or cannot be read. A spelling that the whole column leaves open raises `Ambiguous`.
 """
 
@@ -28,16 +28,6 @@ _SPELLED_WITH = {
     ".": rf"{_PLAIN_NUMBER}|[+-]?[1-9][0-9]{{0,2}}(?:,[0-9]{{2,3}})*,[0-9]{{3}}(?:\.[0-9]*)?",
     ",": r"[+-]?(?:[0-9]+|[1-9][0-9]{0,2}(?:\.[0-9]{3})+)?(?:,[0-9]+)?(?:[eE][+-]?[0-9]+)?",
 }
-_YEAR_FIRST = r"^(\d{4}) ?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?)日?"
-_YEAR_LAST = r"^(\d\d?)([-/.])(\d\d?)[-/.](\d{4}|\d\d)\b"
-_MONTH_NAME = r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
-_NAMED_DATE = rf"(?=.*{_MONTH_NAME})\D*\d\d?(?:st|nd|rd|th)?\W.*\d\d"
-#: Dates written as a count: the digits that tell them apart, their unit and their origin.
-_COUNTS: list[tuple[str, Any, str]] = [
-    (r"[2-6]\d{4}(?:\.\d+)?", "D", "1899-12-30"),
-    (r"1\d{9}(?:\.\d+)?", "s", "unix"),
-    (r"1\d{12}", "ms", "unix"),
-]
 
 
 class Ambiguous(ProfilerError):
@@ -46,6 +36,9 @@ class Ambiguous(ProfilerError):
     def __init__(self, value: str, reason: str) -> None:
         super().__init__(f"{value!r} {reason}")
         self.value, self.reason = value, reason
+
+    def __reduce__(self) -> tuple[type, tuple[str, str]]:
+        return type(self), (self.value, self.reason)
 
 
 def checked(
@@ -128,53 +121,3 @@ def _bare_numbers(text: pd.Series) -> pd.Series:
     return text.str.replace(r"(\d)[ '’](\d{3})", r"\1\2", regex=True).str.replace(
         r"(\d{4})[ '’](\d{3})", r"\1\2", regex=True
     )
-
-
-def parse_dates(cells: pd.Series, counts: bool = True) -> pd.Series:
-    """Times on the clock as written: an offset such as +08:00 is dropped.
-
-    With ``counts``, bare digits are read too: 20141118, Unix times and Excel's day numbers.
-    """
-    codes, distinct = pd.factorize(cells.astype("str").fillna(""))
-    written = pd.Series(distinct, dtype="str")
-    text = _year_first(written.str.normalize("NFKC").str.strip(), written)
-    if counts:
-        text = text.str.replace(r"^((?:19|20)\d\d)(\d\d)(\d\d)(?:\.0)?$", r"\1-\2-\3", regex=True)
-        text = text.str.replace(r"^(20\d\d)(\d\d)(\d\d) ?(\d\d)", r"\1-\2-\3 \4", regex=True)
-    text = text.str.replace(_YEAR_FIRST + r"(?: ?\(.\))?[T ]*", r"\1-\2-\3 ", regex=True)
-    text = text.str.replace(r"(:\d\d(?:\.\d+)?) ?(?:Z|UTC|[+-]\d\d:?(?:\d\d)?)$", r"\1", regex=True)
-    text = text.str.replace(r"(\d)[时時点]$", r"\1", regex=True).str.strip()
-    numeric = text.str.match(r"\d{4}-\d\d?-\d")
-    worded = (numeric & text.str.contains(r"(?i)[ap]m$")) | text.str.match(f"(?i){_NAMED_DATE}")
-    dates = _times(text.where(numeric & ~worded), "ISO8601")
-    dates = dates.fillna(_times(text.where(worded), "mixed"))
-    for pattern, unit, origin in _COUNTS if counts else ():
-        count = text[text.str.fullmatch(pattern) & text.str.isascii()].astype("float64")
-        dates = dates.fillna(pd.to_datetime(count, unit=unit, origin=origin).dt.round("s"))
-    return pd.Series(dates.dt.as_unit("us").to_numpy()[codes], index=cells.index, name=cells.name)
-
-
-def _times(text: pd.Series, spelling: str) -> pd.Series:
-    times = pd.to_datetime(text, format=spelling, errors="coerce", utc=True)
-    return times.dt.tz_localize(None).dt.as_unit("us")
-
-
-def _year_first(text: pd.Series, written: pd.Series) -> pd.Series:
-    """Turn 18/11/2013 and 11/18/2013 round, by the order that the column shows."""
-    parts = text[text.str.match(_YEAR_LAST)].str.extract(_YEAR_LAST)
-    if parts.empty:
-        return text
-    first, second = parts[0].astype(int), parts[2].astype(int)
-    day_first = (first > 12).sum() > (second > 12).sum() or (parts[1] == ".").all()
-    if not day_first and (second <= 12).all() and (first != second).any():
-        raise Ambiguous(
-            written[(first != second).idxmax()],
-            "may have the day or the month first; write dates as YYYY-MM-DD",
-        )
-
-    def turn(date: re.Match[str]) -> str:
-        day, month = (date[1], date[3]) if day_first else (date[3], date[1])
-        century = "" if len(date[4]) == 4 else "20" if int(date[4]) < 69 else "19"
-        return f"{century}{date[4]}-{month}-{day}"
-
-    return text.str.replace(_YEAR_LAST, turn, regex=True)

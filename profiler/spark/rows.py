@@ -16,6 +16,7 @@ from profiler.errors import ProfilerError
 from profiler.io import Source, values
 from profiler.io.header import ID_NAMES, distinct_names, find_column, listed
 from profiler.io.source import File
+from profiler.io.times import parse_dates_as_written
 from profiler.io.users.log import ID, TEXT, UserFile, read_ids, time_bound
 from profiler.io.users.records import Options
 from profiler.spark.arrow import Batches, mapped
@@ -167,5 +168,5 @@ def _within(
     """Times in text or digits are read by the product's own parser, on the executors."""
     for batch in batches:
         cells = batch[_TIME].to_pandas().rename(heading)
-        times = values.checked(cells, values.parse_dates, "date", lambda row: name)
+        times = values.checked(cells, parse_dates_as_written, "date", lambda row: name)
         yield batch.filter(pa.array(times.between(*window)))

@@ -8,6 +8,7 @@ import pandas as pd
 
 from profiler.errors import ProfilerError
 from profiler.io import values
+from profiler.io.times import parse_dates_as_written
 
 ColumnType = Literal["number", "date", "category", "text"]
 
@@ -37,7 +38,7 @@ def type_of(cells: pd.Series) -> ColumnType:
     if reads(values.parse_numbers(distinct, ".")):
         return "number"
     try:
-        if reads(values.parse_dates(distinct, counts=False)):
+        if reads(parse_dates_as_written(distinct, counts=False)):
             return "date"
     except values.Ambiguous:
         return "date"
@@ -57,7 +58,7 @@ def as_dates(cells: pd.Series) -> pd.Series:
     """Times on the clock as written, NaT where missing. Anything else is an error."""
     if cells.dtype.kind == "M":
         return cells.dt.tz_localize(None)
-    return _parsed(cells, values.parse_dates, "date")
+    return _parsed(cells, parse_dates_as_written, "date")
 
 
 def as_categories(cells: pd.Series) -> pd.Series:

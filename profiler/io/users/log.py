@@ -16,6 +16,7 @@ from profiler.io.formats.sheet import Sheet
 from profiler.io.formats.sogou import SogouFile
 from profiler.io.source import TEXT_ENCODINGS, File, Readable, Source
 from profiler.io.table import data_batches
+from profiler.io.times import parse_dates_as_written
 from profiler.io.users.records import Options, Reading
 from profiler.progress import notices
 
@@ -174,7 +175,7 @@ class Log:
         if not file.times:
             raise ProfilerError(f"--since and --until need a time column, and {file.name} has none")
         times = values.checked(
-            own[file.times[0]], values.parse_dates, "date", values.rows_of(file.name)
+            own[file.times[0]], parse_dates_as_written, "date", values.rows_of(file.name)
         )
         return times.between(self._since or pd.Timestamp.min, self._until or pd.Timestamp.max)
 
@@ -183,7 +184,7 @@ def time_bound(time: str | date | None, option: str) -> pd.Timestamp | None:
     """The first time that --since keeps, or the last that --until does."""
     if time is None:
         return None
-    parsed: pd.Timestamp = values.parse_dates(pd.Series([str(time)])).iloc[0]
+    parsed: pd.Timestamp = parse_dates_as_written(pd.Series([str(time)])).iloc[0]
     if pd.isna(parsed):
         raise ProfilerError(f"{option} must be a date such as 2024-03-01, not {time!r}")
     has_clock = isinstance(time, datetime) or re.search(r":|\d[ T]\d\d?$|^\d{10}", str(time))

@@ -1,0 +1,299 @@
+"""Dates and times as people and programs write them, time zones, and windows of time.
+
+A cell is a clock time, which states no zone, or an instant: a Unix time, or a time with an offset
+or ``Z``. An offset such as +08:00 also gives the writer's local time. UTC does not, however it is
+spelled, because programs store times in UTC wherever their users are.
+"""
+
+import re
+import zoneinfo
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, timedelta, tzinfo
+from datetime import timezone as fixed_zone
+from functools import cache
+from typing import Any, Literal, Self
+
+import pandas as pd
+
+from profiler.errors import ProfilerError
+from profiler.io.values import Ambiguous, checked
+
+_YEAR_FIRST = r"^(\d{4}) ?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?)日?"
+_YEAR_LAST = r"^(\d\d?)([-/.])(\d\d?)[-/.](\d{4}|\d\d)\b"
+_MONTH_NAME = r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+_NAMED_DATE = rf"(?=.*{_MONTH_NAME})\D*\d\d?(?:st|nd|rd|th)?\W.*\d\d"
+_CLOCK = r"(?::\d\d|^\d{4}-\d\d?-\d\d? \d+)(?:\.\d+)?(?: ?[AaPp][Mm])?"
+_ZONE = r"(?:UTC|GMT)? ?[+-]\d\d?(?::?\d\d)?|[Zz]|UTC|GMT"
+# The groups are the time, its zone, and the year that Weibo and Twitter put last. The zone's name
+# may follow its offset, as in JavaScript, Java and Go.
+_ZONED = rf"^(.*?{_CLOCK}) ?({_ZONE})(?: ?\(.*\)|\[.*\]| [A-Z]{{3,5}})?( .*)?$"
+_LONGEST_OFFSET = timedelta(hours=14)
+_EXCEL_DAY = r"[2-6][0-9]{4}(?:\.[0-9]+)?"
+# Seconds, milliseconds, microseconds or nanoseconds. 2014111818 and longer are dates instead.
+_UNIX_TIME = r"(?:[12][0-9]{8}|(?:1[0-9]|[3-9])[0-9]{8}(?:[0-9]{3}){0,3})(?:\.[0-9]+)?"
+_GIVE_ZONE = "give --timezone, such as Asia/Shanghai, +08:00 or UTC"
+
+
+def parse_dates(cells: pd.Series, counts: bool = True, timezone: str | None = None) -> pd.Series:
+    """Local clock times, NaT where a cell is empty or is not a date.
+
+    With ``counts``, bare digits are read too: 20141118, Unix times and Excel's day numbers.
+    Instants are converted to ``timezone``, an IANA name or an offset. Without it, a time with an
+    offset keeps the clock that it shows, and a UTC or Unix time is an error.
+
+    >>> parse_dates(pd.Series(["2024-02-29T17:30Z"]), timezone="Asia/Shanghai")[0]
+    Timestamp('2024-03-01 01:30:00')
+    """
+    zone = None if timezone is None else parse_zone(timezone)
+
+    def local(written: pd.Series) -> pd.Series:
+        clock, offset = _read(written, counts)
+        if zone is None:
+            _refuse_utc(written, offset)
+            return clock
+        converted = (clock - offset).dt.tz_localize(UTC).dt.tz_convert(zone).dt.tz_localize(None)
+        return clock.where(offset.isna(), converted)
+
+    return _each_distinct(cells, local)
+
+
+def parse_dates_as_written(cells: pd.Series, counts: bool = True) -> pd.Series:
+    """Like `parse_dates`, but needing no zone: a final offset is dropped, and the rest is UTC.
+
+    This tells whether cells are dates. Saved table models also depend on its exact results.
+    """
+
+    def as_written(written: pd.Series) -> pd.Series:
+        final_offset = r"(:\d\d(?:\.\d+)?) ?(?:Z|UTC|[+-]\d\d:?(?:\d\d)?)$"
+        text = _standardised(written, counts).str.replace(final_offset, r"\1", regex=True)
+        clock = _clock_times(text, counts)
+        return clock.fillna(_unix_times(text).dt.round("s")) if counts else clock
+
+    return _each_distinct(cells, as_written)
+
+
+@cache
+def parse_zone(name: str) -> tzinfo:
+    """The zone of an IANA name, in any case, or of an offset such as +08:00 or UTC+8."""
+    text = str(name).strip().upper()
+    if (offset := _offset(text)) is not None:
+        return fixed_zone(offset)
+    for known in zoneinfo.available_timezones():
+        if known.upper() == text:
+            return zoneinfo.ZoneInfo(known)
+    raise ProfilerError(
+        f"--timezone must be a name such as Asia/Shanghai or an offset such as +08:00, not {name!r}"
+    )
+
+
+@dataclass(frozen=True)
+class Window:
+    """The times that --since and --until keep, both ends included.
+
+    A bound is aware if it is an instant and naive if it is a clock time. Instants compare as
+    instants and clock times as clock times; comparing one with the other takes a zone.
+    """
+
+    since: datetime | None
+    until: datetime | None
+    timezone: str | None = None
+
+    @classmethod
+    def of(
+        cls, since: str | date | None, until: str | date | None, timezone: str | None = None
+    ) -> Self | None:
+        """The window of these options, or None if it has no bound. A date is that whole day."""
+        if timezone is not None:
+            parse_zone(timezone)
+        if since is None and until is None:
+            return None
+        window = cls(_bound(since, "since"), _bound(until, "until"), timezone)
+        if window._is_reversed():
+            raise ProfilerError(f"--since {since} is after --until {until}")
+        return window
+
+    def contains(self, cells: pd.Series, where: Callable[[Any], str]) -> pd.Series:
+        """Which cells are inside; an empty one is not. ``where`` places an index, for errors."""
+        text = cells.astype("str").fillna("")
+        return checked(text, lambda t: _each_distinct(t, self._inside), "date", where) == 1
+
+    def instants(self) -> tuple[datetime | None, datetime | None]:
+        """The first and last instant, in UTC, for a column of instants."""
+        return self._instant("since"), self._instant("until")
+
+    def clock_times(self) -> tuple[datetime | None, datetime | None]:
+        """The first and last local time, naive, for a column of dates or of clock times."""
+        return self._clock_time("since"), self._clock_time("until")
+
+    def _inside(self, written: pd.Series) -> pd.Series:
+        """1 for a time inside, 0 for one outside, and NaN for a cell that is no time."""
+        clock, offset = _read(written, counts=True)
+        is_instant = offset.notna()
+        inside = clock.notna()
+        for end, bound in (("since", self.since), ("until", self.until)):
+            if bound is None:
+                continue
+            keeps = pd.Series.ge if end == "since" else pd.Series.le
+            if self.timezone is not None:
+                by_instant = keeps((clock - offset).dt.tz_localize(UTC), self._instant(end))
+                inside &= by_instant.where(is_instant, keeps(clock, self._clock_time(end)))
+            elif bound.tzinfo is None:
+                _refuse_utc(written, offset)
+                inside &= keeps(clock, bound)
+            else:
+                if len(zoneless := written[clock.notna() & ~is_instant]):
+                    reason = f"states no zone, but --{end} is an instant; {_GIVE_ZONE}"
+                    raise Ambiguous(zoneless.iloc[0], reason)
+                inside &= keeps((clock - offset).dt.tz_localize(UTC), bound)
+        return inside.astype(float).where(clock.notna())
+
+    def _instant(self, end: str) -> datetime | None:
+        bound: datetime | None = getattr(self, end)
+        if bound is None or bound.tzinfo is not None:
+            return bound and bound.astimezone(UTC)
+        zone = self._zone(f"--{end} is a local time, but the data's times are instants")
+        # Where daylight saving repeats an hour, the window takes in both. Where it skips one,
+        # the bound moves to the change of the clocks.
+        shift: Literal["shift_forward", "shift_backward"]
+        widest, shift = (min, "shift_forward") if end == "since" else (max, "shift_backward")
+        readings = [pd.Timestamp(bound).tz_localize(zone, dst, shift) for dst in (True, False)]
+        instant: datetime = widest(readings).tz_convert(UTC).floor("us").to_pydatetime()
+        return instant
+
+    def _clock_time(self, end: str) -> datetime | None:
+        bound: datetime | None = getattr(self, end)
+        if bound is None or bound.tzinfo is None:
+            return bound
+        zone = self._zone(f"--{end} is an instant, but the data's times state no zone")
+        return bound.astimezone(zone).replace(tzinfo=None)
+
+    def _zone(self, why_needed: str) -> tzinfo:
+        if self.timezone is None:
+            raise ProfilerError(f"{why_needed}; {_GIVE_ZONE}")
+        return parse_zone(self.timezone)
+
+    def _is_reversed(self) -> bool:
+        since, until = self.since, self.until
+        if since is None or until is None:
+            return False
+        if since.tzinfo == until.tzinfo:
+            return since > until
+        if self.timezone is None:  # then only if it is so in every zone
+            return since.replace(tzinfo=UTC) - until.replace(tzinfo=UTC) > _LONGEST_OFFSET
+        first, last = self.instants()
+        return bool(first and last and first > last)
+
+
+def _bound(given: str | date | None, end: str) -> datetime | None:
+    """The first time that --since keeps, or the last that --until does."""
+    if given is None:
+        return None
+    written = pd.Series([str(given)], dtype="str")
+    try:
+        clock, offset = (part.iloc[0] for part in _read(written, counts=True))
+    except Ambiguous as doubt:
+        raise ProfilerError(f"--{end} {doubt}") from None
+    if pd.isna(clock):
+        raise ProfilerError(f"--{end} must be a date such as 2024-03-01, not {given!r}")
+    time: datetime = clock.to_pydatetime()
+    if pd.notna(offset):
+        return (time - timedelta(seconds=offset.total_seconds())).replace(tzinfo=UTC)
+    states_clock = re.search(r":|^\d{4}-\d+-\d+ \d", _standardised(written, counts=True).iloc[0])
+    if end == "until" and not states_clock and clock == clock.normalize():
+        return datetime.combine(time, datetime.max.time())
+    return time
+
+
+def _each_distinct(cells: pd.Series, parse: Callable[[pd.Series], pd.Series]) -> pd.Series:
+    codes, distinct = pd.factorize(cells.astype("str").fillna(""))
+    parsed = parse(pd.Series(distinct, dtype="str"))
+    return pd.Series(parsed.to_numpy()[codes], index=cells.index, name=cells.name)
+
+
+def _refuse_utc(written: pd.Series, offset: pd.Series) -> None:
+    if len(in_utc := written[offset == timedelta(0)]):
+        reason = f"is a UTC or Unix time, which does not give the local day; {_GIVE_ZONE}"
+        raise Ambiguous(in_utc.iloc[0], reason)
+
+
+def _read(written: pd.Series, counts: bool) -> tuple[pd.Series, pd.Series]:
+    """The clock that each cell shows, and its offset from UTC: NaT if it states none."""
+    text = _standardised(written, counts)
+    zoned = text[text.str.fullmatch(_ZONED)]
+    zones = zoned.str.replace(_ZONED, r"\2", regex=True)
+    offsets = {zone: _offset(zone.upper()) for zone in zones.unique()}
+    offset = pd.to_timedelta(zones.map(offsets)).reindex(text.index).dt.as_unit("us")
+    if len(zoned):
+        bare = zoned.str.replace(_ZONED, r"\1\3", regex=True)
+        text[zoned.index] = bare.where(offset.notna(), "")
+    clock = _clock_times(text, counts)
+    if counts:
+        unix = _unix_times(text)
+        clock, offset = clock.fillna(unix), offset.mask(unix.notna(), timedelta(0))
+    return clock, offset.where(clock.notna())
+
+
+def _offset(zone: str) -> timedelta | None:
+    if zone in ("Z", "UTC", "GMT"):
+        return timedelta(0)
+    if not (parts := re.fullmatch(r"(?:UTC|GMT)? ?([+-])(\d\d?)(?::?([0-5]\d))?", zone)):
+        return None
+    offset = timedelta(hours=int(parts[2]), minutes=int(parts[3] or 0))
+    return None if offset > _LONGEST_OFFSET else offset if parts[1] == "+" else -offset
+
+
+def _standardised(written: pd.Series, counts: bool) -> pd.Series:
+    """The cells with each numeric date as year-month-day, and a space before its time."""
+    text = _year_first(written.str.normalize("NFKC").str.strip(), written)
+    if counts:
+        text = text.str.replace(r"^((?:19|20)\d\d)(\d\d)(\d\d)(?:\.0)?$", r"\1-\2-\3", regex=True)
+        text = text.str.replace(r"^(20\d\d)(\d\d)(\d\d)[T ]?(\d\d)", r"\1-\2-\3 \4", regex=True)
+    text = text.str.replace(_YEAR_FIRST + r"(?: ?\(.\))?[T ]*", r"\1-\2-\3 ", regex=True)
+    text = text.str.replace(r"(\d)[时時点]$", r"\1", regex=True).str.strip()
+    return text.str.replace(r"^(\d{4}-\d\d?-\d\d? \d)$", r"\1:00", regex=True)
+
+
+def _clock_times(text: pd.Series, counts: bool) -> pd.Series:
+    numeric = text.str.match(r"\d{4}-\d\d?-\d")
+    worded = (numeric & text.str.contains(r"(?i)[ap]m$")) | text.str.match(f"(?i){_NAMED_DATE}")
+    times = _parsed(text.where(numeric & ~worded), "ISO8601")
+    times = times.fillna(_parsed(text.where(worded), "mixed"))
+    if counts:
+        days = text[text.str.fullmatch(_EXCEL_DAY)].astype("float64")
+        times = times.fillna(pd.to_datetime(days, unit="D", origin="1899-12-30").dt.round("s"))
+    return times.dt.as_unit("us")
+
+
+def _parsed(text: pd.Series, spelling: str) -> pd.Series:
+    times = pd.to_datetime(text, format=spelling, errors="coerce", utc=True)
+    return times.dt.tz_localize(None).dt.as_unit("us")
+
+
+def _unix_times(text: pd.Series) -> pd.Series:
+    count = text[text.str.fullmatch(_UNIX_TIME)].astype("float64")
+    for _ in range(3):  # seconds have at most ten digits, and each finer unit has three more
+        count = count.where(count < 1e10, count / 1000)
+    microseconds = (count * 1e6).round().astype("int64")
+    return microseconds.astype("datetime64[us]").reindex(text.index)
+
+
+def _year_first(text: pd.Series, written: pd.Series) -> pd.Series:
+    """Turn 18/11/2013 and 11/18/2013 round, by the order that the column shows."""
+    parts = text[text.str.match(_YEAR_LAST)].str.extract(_YEAR_LAST)
+    if parts.empty:
+        return text
+    first, second = parts[0].astype(int), parts[2].astype(int)
+    day_first = (first > 12).sum() > (second > 12).sum() or (parts[1] == ".").all()
+    if not day_first and (second <= 12).all() and (first != second).any():
+        raise Ambiguous(
+            written[(first != second).idxmax()],
+            "may have the day or the month first; write dates as YYYY-MM-DD",
+        )
+
+    def turn(date: re.Match[str]) -> str:
+        day, month = (date[1], date[3]) if day_first else (date[3], date[1])
+        century = "" if len(date[4]) == 4 else "20" if int(date[4]) < 69 else "19"
+        return f"{century}{date[4]}-{month}-{day}"
+
+    return text.str.replace(_YEAR_LAST, turn, regex=True)
