@@ -21,6 +21,9 @@ class View(TransformerMixin, BaseEstimator, ABC, auto_wrap_output_keys=None):  #
     uses_labels: ClassVar[bool] = False
     #: A slow view that can use only one core is fitted in the background.
     serial: ClassVar[bool] = False
+    #: A view that counts writers, or holds rows out, is called as ``fit_transform(X, y, groups=)``
+    #: with a number for each row. Copies of one row have the same number.
+    uses_groups: ClassVar[bool] = False
 
     form_: Encoder
 

@@ -11,14 +11,29 @@ from profiler.form import Array
 Split = tuple[Array, Array]
 
 
-def stratified(labels: pd.DataFrame, folds: int = 5, seed: int = 0) -> list[Split]:
+def stratified(
+    labels: pd.DataFrame, folds: int = 5, seed: int = 0, groups: Array | None = None
+) -> list[Split]:
     """Folds that each have their share of every class of every target.
 
     Rows are sorted by their labels and dealt out like cards, so a class too small for
     scikit-learn's splitter needs no special care. Unknown is a class of its own, numbers are
     dealt by rank, and tags by a row's rarest. With fewer rows than folds there are fewer folds.
+
+    Rows with the same number in ``groups`` stay in one fold, and are dealt as one row.
     """
+    if groups is not None and (group := pd.factorize(groups)[0]).max(initial=-1) + 1 < len(labels):
+        # A group is filed under the labels of the row that has the most.
+        by_labels = np.argsort(labels.isna().sum(axis=1).to_numpy(), kind="stable")
+        leaders = by_labels[np.unique(group[by_labels], return_index=True)[1]]
+        folds = _usable(folds, len(leaders), "rows that are not copies of each other")
+        return _pairs(_deal(labels.iloc[leaders], folds, seed)[group], folds)
     folds = _usable(folds, len(labels), "rows")
+    return _pairs(_deal(labels, folds, seed), folds)
+
+
+def _deal(labels: pd.DataFrame, folds: int, seed: int) -> Array:
+    """Each row's fold."""
     rng = np.random.default_rng(seed)
     strata = [_strata(column, folds) for _, column in labels.items()]
     strata = strata or [np.zeros(len(labels), dtype=np.intp)]
@@ -30,7 +45,7 @@ def stratified(labels: pd.DataFrame, folds: int = 5, seed: int = 0) -> list[Spli
     order = np.lexsort([rng.permutation(len(labels)), *strata, rarest_class, rarest])
     fold_of = np.empty(len(labels), dtype=np.intp)
     fold_of[order] = np.arange(len(labels)) % folds
-    return _pairs(fold_of, folds)
+    return fold_of
 
 
 def grouped(groups: Any, folds: int = 5, seed: int = 0) -> list[Split]:

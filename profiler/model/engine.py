@@ -52,6 +52,7 @@ def fit(
     types: Mapping[str, TargetType] | None = None,
     splits: Sequence[Split] | None = None,
     unlabelled: pd.DataFrame | None = None,
+    groups: Array | None = None,
     seed: int = 0,
     jobs: int | None = None,
 ) -> Fit:
@@ -59,6 +60,8 @@ def fit(
 
     ``splits`` are pairs of training and held-out rows, stratified folds by default. An empty list
     trains once, which a recipe without a stack allows. The result does not depend on ``jobs``.
+
+    ``groups`` has a number for each row of ``inputs``, the same for copies of one row.
     """
     if len(inputs) != len(labels):
         raise ProfilerError(f"there are {len(inputs):,} rows and {len(labels):,} rows of labels")
@@ -69,18 +72,19 @@ def fit(
     if unlabelled is not None:
         inputs = pd.concat([inputs, unlabelled], ignore_index=True)
         codes = np.vstack([codes, np.full((len(unlabelled), codes.shape[1]), np.nan)])
+    groups = _group_numbers(groups, len(labels), len(inputs))
     has_label = ~np.isnan(codes).all(axis=1)
     labelled, jobs = np.flatnonzero(has_label), thread_count(jobs)
 
     teacher = Teacher(heads_of(targets), codes, seed, jobs, np.flatnonzero(~has_label))
     given = {"random_state": seed, "n_jobs": jobs, "n_outputs": teacher.heads.width}
-    features = Features(recipe, inputs, _label_frame(targets, codes), given)
+    features = Features(recipe, inputs, _label_frame(targets, codes), groups, given)
     candidates = _candidates(recipe, teacher.heads.width, with_unlabelled=not has_label.all())
     used = [view for one in candidates for view in one.views]
     trainer = TopTrainer(targets, _stack(recipe, len(candidates)), recipe.goal, seed)
     if splits is None:
-        splits = _folds(recipe, targets, labels, labelled, seed)
-    rounds = Rounds(splits, labelled, trainer.learns, max(teacher.heads.classes), seed)
+        splits = _folds(recipe, targets, labels, labelled, groups, seed)
+    rounds = Rounds(splits, labelled, groups, trainer.learns, max(teacher.heads.classes), seed)
     if trainer.stack is not None and not rounds.splits:
         raise ProfilerError("a stack needs held-out rows to learn from, and there are none")
 
@@ -100,6 +104,17 @@ def fit(
     members, top = shrink(chosen.members, choice.top)
     views = features.encoders(used)
     return Fit(Model(task, recipe.to_dict(), views, members, top, summary), rows, held_out)
+
+
+def _group_numbers(groups: Array | None, rows: int, with_unlabelled: int) -> Array:
+    """Number each row's group by its first row. A row with no group is a group of its own."""
+    numbers = np.arange(with_unlabelled)
+    if groups is not None:
+        if len(groups) != rows:
+            raise ProfilerError(f"there are {rows:,} rows and {len(groups):,} group numbers")
+        _, first, group = np.unique(groups, return_index=True, return_inverse=True)
+        numbers[:rows] = first[group]
+    return numbers
 
 
 def _label_frame(targets: Sequence[Target], codes: Array) -> pd.DataFrame:
@@ -139,10 +154,15 @@ def _stack(recipe: Recipe, members: int) -> Blender | Learner | None:
 
 
 def _folds(
-    recipe: Recipe, targets: Sequence[Target], labels: pd.DataFrame, labelled: Array, seed: int
+    recipe: Recipe,
+    targets: Sequence[Target],
+    labels: pd.DataFrame,
+    labelled: Array,
+    groups: Array,
+    seed: int,
 ) -> list[Split]:
     strata = labels.iloc[labelled][[target.name for target in targets if target.type == "class"]]
-    folds = stratified(strata, min(recipe.folds, len(labelled)), seed) if len(labelled) > 1 else []
+    folds = stratified(strata, recipe.folds, seed, groups[labelled]) if len(labelled) > 1 else []
     if recipe.one_fold_from is not None and len(labelled) >= recipe.one_fold_from:
         folds = folds[:1]
     return [(labelled[train], labelled[held]) for train, held in folds]

@@ -19,9 +19,14 @@ class Features:
     """The views of all rows. One that reads no label is fitted once, and shared by all folds."""
 
     def __init__(
-        self, recipe: Recipe, inputs: pd.DataFrame, labels: pd.DataFrame, given: Mapping[str, int]
+        self,
+        recipe: Recipe,
+        inputs: pd.DataFrame,
+        labels: pd.DataFrame,
+        groups: Array,
+        given: Mapping[str, int],
     ) -> None:
-        self._inputs, self._labels = inputs, labels
+        self._inputs, self._labels, self._groups = inputs, labels, groups
         self._sources: dict[str, str | None] = {n: v.get("source") for n, v in recipe.views.items()}
         self._views: dict[str, View] = {
             name: parts.build(parts.find(parts.VIEWS, view["kind"]), name, view, given)
@@ -82,9 +87,13 @@ class Features:
             self._outputs[name] = self._fit(name, self._shared(self._sources[name]))
         return self._outputs[name]
 
-    def _fit(self, name: str, rows: Any, labels: pd.DataFrame | None = None) -> Any:
+    def _fit(self, name: str, inputs: Any, rows: Array | slice = slice(None)) -> Any:
+        """Fit a view on ``inputs``, which are its source's output for ``rows``."""
+        view = self._views[name]
+        labels = self._labels.iloc[rows] if view.uses_labels else None
+        groups = {"groups": self._groups[rows]} if view.uses_groups else {}
         with blaming(f"view {name!r}"):
-            return self._views[name].fit_transform(rows, labels)
+            return view.fit_transform(inputs, labels, **groups)
 
     def _supervised(
         self, name: str | None, training: Array, rest: Array, done: dict[str, Any]
@@ -94,8 +103,6 @@ class Features:
         if name not in done:
             view = self._views[name]
             inside, outside = self._supervised(self._sources[name], training, rest, done)
-            fitted = self._fit(
-                name, inside, self._labels.iloc[training] if view.uses_labels else None
-            )
+            fitted = self._fit(name, inside, training)
             done[name] = fitted, view.transform(outside) if len(rest) else None
         return done[name]  # type: ignore[no-any-return]

@@ -34,8 +34,15 @@ class Rounds:
     """The members' trainings: one a split, any for pairs of splits, and last, one on all rows."""
 
     def __init__(
-        self, splits: Sequence[Split], labelled: Array, tuned: bool, classes: int, seed: int
+        self,
+        splits: Sequence[Split],
+        labelled: Array,
+        groups: Array,
+        tuned: bool,
+        classes: int,
+        seed: int,
     ) -> None:
+        self._groups = groups
         self.splits = [
             (np.intersect1d(a, labelled), np.intersect1d(b, labelled)) for a, b in splits
         ]
@@ -45,7 +52,7 @@ class Rounds:
         self.scored = [held for _, held in self.splits]
         self._pairs: dict[frozenset[int], int] = {}
         enough = min(FOLD_ROWS_A_CLASS * max(classes, 2), LARGE_FOLD)
-        if tuned and any(len(held) < enough for held in self.scored):
+        if tuned and any(len(np.unique(groups[held])) < enough for held in self.scored):
             for (a, first), (b, second) in combinations(enumerate(self.splits), 2):
                 self._pairs[frozenset((a, b))] = len(self.training)
                 self.training.append(np.intersect1d(first[0], second[0]))
@@ -70,7 +77,8 @@ class Rounds:
                 ]
                 yield Trial(taught, [(own, held)])
             else:
-                part = np.random.default_rng(self._seed).permutation(len(held)) % PARTS
+                distinct, group = np.unique(self._groups[held], return_inverse=True)
+                part = np.random.default_rng(self._seed).permutation(len(distinct))[group] % PARTS
                 for tried in np.unique(part):
                     yield Trial([(own, held[part != tried])], [(own, held[part == tried])])
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from profiler.model.engine import Fit, fit
 from profiler.model.recipe import Part, Recipe
+from profiler.profiling.copies import with_copies
 from profiler.profiling.inputs import TEXT
 from profiler.profiling.record import make_record
 from profiler.tasks.job import Dataset
@@ -16,6 +17,7 @@ TASK = "users"
 
 def train(data: Dataset, recipe: Recipe, seed: int, jobs: int | None) -> Fit:
     """Run ``recipe``, and add to the model what tagging and analysis need."""
+    data = with_copies(data)
     fitted = fit(
         recipe,
         data.inputs,
@@ -23,6 +25,7 @@ def train(data: Dataset, recipe: Recipe, seed: int, jobs: int | None) -> Fit:
         task=TASK,
         types=data.types,
         unlabelled=data.unlabelled,
+        groups=data.groups,
         seed=seed,
         jobs=jobs,
     )

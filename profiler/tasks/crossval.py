@@ -57,7 +57,7 @@ def cross_validate(
 def _default_splits(data: Dataset, job: Job) -> list[Split]:
     """Stratified folds. A row without which a target would have one class is always trained on."""
     labels = labels_of(data).reset_index(drop=True)
-    splits, needed = stratified(labels, job.folds, job.seed), []
+    splits, needed = stratified(labels, job.folds, job.seed, data.groups), []
     for name, column in labels.items():
         if data.types.get(str(name), "class") == "class" and column.nunique() == 2:
             alone = column.dropna().drop_duplicates(keep=False)

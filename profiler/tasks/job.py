@@ -59,6 +59,9 @@ class Dataset:
     unlabelled: pd.DataFrame | None = None
     #: JSON about what was read, kept as ``model.summary["data"]``.
     record: Mapping[str, Any] = field(default_factory=dict)
+    #: A number for each row, the same for copies of one row. They are held out together, and
+    #: count once in held-out scores.
+    groups: Array | None = None
 
     def __len__(self) -> int:
         return len(self.inputs)
@@ -71,7 +74,10 @@ class Dataset:
             return None if whole is None else whole.iloc[rows].reset_index(drop=True)
 
         ids = part(pd.Series(self.ids))
-        return replace(self, ids=ids, inputs=part(self.inputs), labels=part(self.labels))
+        groups = None if self.groups is None else self.groups[rows]
+        return replace(
+            self, ids=ids, inputs=part(self.inputs), labels=part(self.labels), groups=groups
+        )
 
 
 @dataclass(frozen=True, eq=False)

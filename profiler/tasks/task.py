@@ -67,6 +67,7 @@ class Task(Commands):
             types=dict(data.types),
             splits=self.splits(data, job),
             unlabelled=data.unlabelled,
+            groups=data.groups,
             seed=job.seed,
             jobs=job.jobs,
         )
