@@ -148,13 +148,14 @@ def _require_same(one: pd.DataFrame, other: pd.DataFrame) -> None:
 
 def _require_answers(specimen: Specimen, table: pd.DataFrame) -> None:
     """A task may withhold a class, but a number must be a number, and no row may be dropped."""
-    output = specimen.predict(table)
+    output, rows = specimen.predict(table), len(specimen.predict(specimen.table))
+    # Only a shortlist, such as the pairs that will be bought, may grow or shrink with the cells.
+    has_target = any(target.name in output for target in specimen.model.targets)
+    if (has_target or rows == len(table)) and len(output) != rows:
+        raise AssertionError(f"{len(output)} rows came out in place of {rows}")
     for target in specimen.model.targets:
-        if target.name not in output:
-            continue
-        if len(output) != (rows := len(specimen.predict(specimen.table))):
-            raise AssertionError(f"{len(output)} rows came out in place of {rows}")
-        if target.type == "number" and not np.isfinite(output[target.name].astype(float)).all():
+        is_number = target.type == "number" and target.name in output
+        if is_number and not np.isfinite(output[target.name].astype(float)).all():
             raise AssertionError(f"a prediction of {target.name} is not a number")
 
 

@@ -78,3 +78,24 @@ def test_an_output_with_no_ids_must_keep_the_order(churn_class, customers, order
             return rows.assign(customer=np.arange(len(rows)))
 
     assert failed(Nameless, customers) == failures
+
+
+@pytest.mark.parametrize("column", ["churned", "answer"])
+def test_dropped_rows_are_caught_whatever_the_output_calls_the_target(
+    churn_class, customers, column
+):
+    class Dropping(churn_class):
+        def tabulate(self, data, predictions, job):
+            rows = super().tabulate(data, predictions, job).rename(columns={"churned": column})
+            return rows[(read_table(job.source).frame["plan"] != "").to_numpy()]
+
+    assert failed(Dropping, customers) == {"missing_values"}
+
+
+def test_a_shortlist_may_change_its_length(churn_class, customers):
+    class Shortlist(churn_class):
+        def tabulate(self, data, predictions, job):
+            rows = super().tabulate(data, predictions, job)
+            return rows.loc[rows["churned"] == "yes", ["customer"]]
+
+    assert failed(Shortlist, customers) == set()
