@@ -5,7 +5,7 @@ that defines one imports no training library.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from types import NoneType, UnionType
 from typing import Any, ClassVar, Self, Union, get_args, get_origin
@@ -16,6 +16,8 @@ from numpy.typing import NDArray
 from profiler.errors import ProfilerError
 
 Array = NDArray[Any]
+#: Turns the saved fields of one version of a form into those of the next.
+Migration = Callable[[dict[str, Any]], dict[str, Any]]
 
 
 class UnknownFormError(ProfilerError):
@@ -29,14 +31,21 @@ class Form:
     Subclass it as ``@dataclass(frozen=True, eq=False) class Mine(Form, kind="plugin.mine")``.
     Fields may be numeric arrays, JSON values, other forms, and lists and str-keyed dicts of those.
     Check shapes and indices in ``__post_init__`` with `require`: it runs on every load.
+
+    Older files must keep opening. A new field needs only a default that behaves as before. For any
+    other change, append a function to the class keyword ``migrations``. It takes the fields as they
+    were saved before the change, and returns them as they are after it.
     """
 
     kind: ClassVar[str]
     _classes: ClassVar[dict[str, type["Form"]]] = {}
+    _migrations: ClassVar[Sequence[Migration]] = ()
 
-    def __init_subclass__(cls, kind: str | None = None) -> None:
+    def __init_subclass__(
+        cls, kind: str | None = None, migrations: Sequence[Migration] = ()
+    ) -> None:
         if kind is not None:
-            cls.kind = kind
+            cls.kind, cls._migrations = kind, tuple(migrations)
             Form._classes[kind] = cls
 
     @staticmethod
@@ -86,7 +95,8 @@ class Scorer(Form, ABC):
 def _describe(value: Any, arrays: dict[str, Array]) -> Any:
     if isinstance(value, Form):
         parts = {f.name: _describe(getattr(value, f.name), arrays) for f in fields(value)}
-        return {"form": value.kind, "fields": parts}
+        version = {"version": len(value._migrations) + 1} if value._migrations else {}
+        return {"form": value.kind, **version, "fields": parts}
     if isinstance(value, np.ndarray):
         if value.dtype.kind not in "biuf":
             raise TypeError(f"a form's arrays must be numeric, got {value.dtype}; use a list")
@@ -111,13 +121,20 @@ def _rebuild(value: Any, arrays: Mapping[str, Array]) -> Any:
         return {key: _rebuild(item, arrays) for key, item in value["items"].items()}
     if not Form.is_defined(value["form"]):
         raise UnknownFormError(f"unknown form {value['form']!r}")
-    parts = {name: _rebuild(part, arrays) for name, part in value["fields"].items()}
-    form = Form._classes[value["form"]]
-    for field in fields(form):
-        # A field that was added later, with a default, is not in older files.
-        if field.name in parts and not _fits(parts[field.name], field.type):
-            raise ProfilerError(f"{form.kind}: {field.name} has the wrong type")
-    return form(**parts)
+    form, version = Form._classes[value["form"]], value.get("version", 1)
+    saved = {name: _rebuild(part, arrays) for name, part in value["fields"].items()}
+    for migrate in form._migrations[version - 1 :]:
+        saved = migrate(saved)
+    types = {field.name: field.type for field in fields(form)}
+    if version > len(form._migrations) + 1 or saved.keys() - types.keys():
+        raise ProfilerError(
+            f"its form {form.kind!r} is newer than the installed code; "
+            "upgrade the package that defines it"
+        )
+    for name, part in saved.items():
+        if not _fits(part, types[name]):
+            raise ProfilerError(f"{form.kind}: {name} has the wrong type")
+    return form(**saved)
 
 
 def _fits(value: Any, annotation: Any) -> bool:

@@ -2,11 +2,14 @@
 
 import hashlib
 import json
+import re
 import zipfile
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from importlib import import_module
 from importlib.metadata import entry_points
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,8 +21,13 @@ from profiler.model import parts
 from profiler.model.model import Model
 from profiler.model.recipe import Recipe
 
-FORMAT, VERSION = "profiler-model", 1
+FORMAT, VERSION = "profiler-model", 2
+#: For a format version, what changes its manifest and arrays, in place, into the next version's.
+#: Format 1 needs none: format 2 only added kinds of form, and fields with defaults.
+MIGRATIONS: dict[int, Callable[[dict[str, Any], dict[str, Array]], None]] = {}
 MANIFEST, SEAL = "model.json", "seal"
+#: A zip whose first entry is the manifest. An entry's name follows a header of 30 bytes.
+FILE_START = re.compile(rb"PK\x03\x04.{26}" + re.escape(MANIFEST.encode()), re.DOTALL)
 # Imported only when a model has a form of that prefix.
 FORM_MODULES = {
     "learn": "profiler.learn.forms",
@@ -28,10 +36,39 @@ FORM_MODULES = {
 }
 
 
+def is_model_file(path: str | PathLike[str]) -> bool:
+    """Whether a file is a model of any task and format version, even one that was cut short."""
+    try:
+        if not Path(path).is_file():
+            return False
+        with Path(path).open("rb") as file:
+            if not FILE_START.match(file.read(64)):
+                return False
+            with zipfile.ZipFile(file) as archive:
+                _manifest(archive)
+    except zipfile.BadZipFile:
+        return True  # It starts as a model does, and has lost its end.
+    except Exception:  # Another program's file can fail in any way.
+        return False
+    return True
+
+
+def check_replaceable(path: str | PathLike[str]) -> None:
+    """Refuse to save a model over a file that holds anything but a model."""
+    target = Path(path)
+    with suppress(OSError):  # Writing explains a path that cannot be examined.
+        if target.is_file() and target.stat().st_size and not is_model_file(target):
+            raise ProfilerError(
+                f"cannot write {path}: it exists and is not a model; "
+                "choose another name, or delete it"
+            )
+
+
 def write_model(model: Model, path: str | PathLike[str]) -> None:
     """Write ``model``. The same model always gives the same bytes."""
     from profiler.io.output import atomic_output
 
+    check_replaceable(path)
     description, arrays = model.to_arrays()
     arrays = {
         name: np.asarray(array, array.dtype.newbyteorder("<")) for name, array in arrays.items()
@@ -58,11 +95,15 @@ def read_model(path: str | PathLike[str], prepare: Callable[[str, str | None], N
     try:
         with zipfile.ZipFile(path) as archive:
             manifest = _manifest(archive)
-            prepare(manifest["task"], manifest["distribution"])
-            _import_forms(manifest)
+            _check_readable(archive, manifest["version"])
             arrays = {
                 name: _array(archive, name, *form) for name, form in manifest["arrays"].items()
             }
+        for version in range(manifest["version"], VERSION):
+            if version in MIGRATIONS:
+                MIGRATIONS[version](manifest, arrays)
+        prepare(manifest["task"], manifest["distribution"])
+        _import_forms(manifest)
         return Model.from_arrays(manifest["model"], arrays)
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise ProfilerError(f"cannot open the model {path}: {error.strerror}") from error
@@ -78,21 +119,26 @@ def read_model(path: str | PathLike[str], prepare: Callable[[str, str | None], N
 
 
 def _manifest(archive: zipfile.ZipFile) -> dict[str, Any]:
-    if sum(entry.file_size for entry in archive.infolist()) > limits.MODEL_BYTES:
-        raise ProfilerError(f"it unpacks to more than the limit of {limits.MODEL_BYTES:,} bytes")
     if archive.getinfo(MANIFEST).file_size > limits.MODEL_JSON_BYTES:
         raise ProfilerError(f"its JSON is over the limit of {limits.MODEL_JSON_BYTES:,} bytes")
     manifest: dict[str, Any] = json.loads(_read(archive, MANIFEST))
     if manifest["format"] != FORMAT:
         raise ValueError("another program's file")
-    if manifest["version"] != VERSION:
+    return manifest
+
+
+def _check_readable(archive: zipfile.ZipFile, version: int) -> None:
+    if sum(entry.file_size for entry in archive.infolist()) > limits.MODEL_BYTES:
+        raise ProfilerError(f"it unpacks to more than the limit of {limits.MODEL_BYTES:,} bytes")
+    if version < 1:
+        raise ValueError(f"there is no format {version}")
+    if version > VERSION:
         raise ProfilerError(
-            f"its format is version {manifest['version']} and this release reads up to {VERSION}; "
+            f"its format is version {version} and this release reads up to {VERSION}; "
             "upgrade to a newer release"
         )
     if _read(archive, SEAL) != _seal(archive):
         raise ValueError("it was changed after it was saved")
-    return manifest
 
 
 def _seal(archive: zipfile.ZipFile) -> bytes:

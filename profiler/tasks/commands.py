@@ -55,8 +55,12 @@ class Commands(ABC):
         **options: Any,
     ) -> Model:
         """Train a model, and save it to ``output`` if given. Its ``summary`` has the scores."""
+        from profiler.model.file import check_replaceable
+
         chosen = choose_recipe(self, recipe)
         job = make_job(self, "train", data, options, output=output, recipes=[recipe])
+        if job.output:
+            check_replaceable(job.output)
         outcome = self.run_train(chosen, job)
         assert outcome.model is not None, "run_train must give a model"
         summary = {**outcome.model.summary, "scores": outcome.scores}

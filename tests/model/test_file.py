@@ -1,4 +1,5 @@
 import json
+import os
 import zipfile
 from dataclasses import replace
 from pathlib import Path
@@ -9,11 +10,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from profiler import Profiler, ProfilerError, limits, load
+from profiler import Profiler, ProfilerError, get_task, limits, load
 from profiler.model import file
 
 KEPT = Path(__file__).with_name("formats")
-MODEL = KEPT / f"{file.VERSION}.model"
+MODEL = KEPT / "1.model"
 
 
 def repack(path, change, seal=True):
@@ -28,10 +29,9 @@ def repack(path, change, seal=True):
     return path
 
 
-@pytest.mark.parametrize("version", range(1, file.VERSION + 1))
-def test_a_model_of_each_format_predicts_what_it_did(version):
-    expected = json.loads((KEPT / f"{version}.json").read_text("utf-8"))
-    found = load(KEPT / f"{version}.model").tag(pd.DataFrame(expected["users"]), probabilities=True)
+def test_the_library_tags_with_a_format_1_model_as_it_did():
+    expected = json.loads((KEPT / "1.json").read_text("utf-8"))
+    found = load(MODEL).tag(pd.DataFrame(expected["users"]), probabilities=True)
     for name, column in expected["tags"].items():
         if isinstance(column[0], float):
             np.testing.assert_allclose(found[name].astype(float), column, atol=2e-4, rtol=1e-5)
@@ -79,6 +79,48 @@ def test_an_edit_is_noticed(tmp_path):
 def test_a_newer_format_asks_for_an_upgrade(tmp_path):
     with pytest.raises(ProfilerError, match=r"version 99 .* upgrade"):
         load(repack(tmp_path / "m", lambda manifest: manifest.update(version=99), seal=False))
+
+
+def test_a_file_goes_through_the_migrations_since_its_format(tmp_path, monkeypatch):
+    def noting(version):
+        def migrate(manifest, arrays):
+            summary = manifest["model"]["fields"]["summary"]["items"]
+            summary["migrated"] = [*summary.get("migrated", []), version]
+
+        return migrate
+
+    load(MODEL).save(tmp_path / "today")
+    today = file.VERSION
+    monkeypatch.setattr(file, "VERSION", today + 2)
+    monkeypatch.setattr(file, "MIGRATIONS", {1: noting(1), today + 1: noting(today + 1)})
+    assert load(MODEL).model_.summary["migrated"] == [1, today + 1]
+    assert load(tmp_path / "today").model_.summary["migrated"] == [today + 1]
+    load(MODEL).save(tmp_path / "newest")
+    assert load(tmp_path / "newest").model_.summary["migrated"] == [1, today + 1]
+
+
+def test_a_model_replaces_a_model_an_empty_file_or_a_device(tmp_path):
+    (tmp_path / "empty").touch()
+    newer = repack(tmp_path / "newer", lambda manifest: manifest.update(version=99))
+    (tmp_path / "cut").write_bytes(MODEL.read_bytes()[:1000])
+    for path in (tmp_path / "empty", tmp_path / "cut", newer):
+        load(MODEL).save(path)
+        assert file.is_model_file(path) and load(path).model_.task == "users"
+    load(MODEL).save(os.devnull)
+
+
+def test_a_model_replaces_no_other_file(tmp_path, churn, customers, monkeypatch):
+    (tmp_path / "labels.csv").write_text("id,gender\n1,f\n")
+    repack(tmp_path / "foreign.zip", lambda manifest: manifest.update(format="layers-model"))
+    for path in (tmp_path / "labels.csv", tmp_path / "foreign.zip"):
+        before = path.read_bytes()
+        with pytest.raises(ProfilerError, match="exists and is not a model"):
+            load(MODEL).save(path)
+        for task in (churn, get_task("users")):
+            monkeypatch.setattr(task, "run_train", None)  # It is refused before any work.
+            with pytest.raises(ProfilerError, match="exists and is not a model"):
+                task.train(customers, path)
+        assert path.read_bytes() == before
 
 
 def test_a_huge_model_is_refused_unread(monkeypatch):
