@@ -7,6 +7,7 @@ import numpy as np
 from profiler.form import Array
 
 Z = 1.959964
+SHARES = ("accuracy", "micro_f1")
 
 
 def share_interval(hits: int, rows: int) -> list[float]:
@@ -38,3 +39,26 @@ def ratio_interval(parts: Array, wholes: Array) -> list[float] | None:
     ratio = float(parts.sum() / wholes.sum())
     spread = float(Z * (parts - ratio * wholes).std(ddof=1) * len(parts) ** 0.5 / wholes.sum())
     return [max(0.0, ratio - spread), min(1.0, ratio + spread)]
+
+
+def widened(figures: dict[str, Any], repeats: float) -> dict[str, Any]:
+    """The figures with the intervals that ``repeats`` times fewer rows would give."""
+    wider = {}
+    for key, interval in figures.items():
+        if key.endswith("_interval") and interval:
+            name = key.removesuffix("_interval")
+            score, highest = figures[name], 1.0 if name in SHARES else np.inf
+            ends = (score + (end - score) * repeats**0.5 for end in interval)
+            wider[key] = [min(max(0.0, end), highest) for end in ends]
+    return figures | wider
+
+
+def widened_for_copies(
+    scores: dict[str, dict[str, Any]], groups: Array | None
+) -> dict[str, dict[str, Any]]:
+    """Scores of all rows, with intervals that take copies to be right or wrong together."""
+    sizes = np.unique([] if groups is None else groups, return_counts=True)[1]
+    if sizes.max(initial=1) == 1:
+        return scores
+    repeats = float(np.square(sizes).sum() / sizes.sum())  # Kish's design effect
+    return {name: widened(figures, repeats) for name, figures in scores.items()}

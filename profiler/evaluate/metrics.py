@@ -21,20 +21,35 @@ from profiler.learn.targets import Prediction
 from profiler.progress import notices
 
 Figures = dict[str, Any]
+#: These describe the data as it was given, copies included.
+COUNTS = ("rows", "classes", "confusion", "unseen")
 
 
-def measure_all(labels: pd.DataFrame, predictions: Mapping[str, Prediction]) -> dict[str, Figures]:
-    """Score each target that has labels."""
+def measure_all(
+    labels: pd.DataFrame, predictions: Mapping[str, Prediction], groups: Array | None = None
+) -> dict[str, Figures]:
+    """Score each target that has labels. Rows with one number in ``groups`` are copies."""
     lacking = [name for name in predictions if name not in labels or labels[name].isna().all()]
     if len(lacking) == len(predictions):
         raise ProfilerError(f"the data has no labels for {', '.join(map(repr, lacking))}")
     for name in lacking:
         notices.warning("%s is not scored: none of these rows has a label for it", name)
     return {
-        name: measure(labels[name], prediction)
+        name: measure(labels[name], prediction) | _once_a_group(labels[name], prediction, groups)
         for name, prediction in predictions.items()
         if name not in lacking
     }
+
+
+def _once_a_group(labels: pd.Series, prediction: Prediction, groups: Array | None) -> Figures:
+    """The single figures from one row of each group, so that a bot's copies cannot sway them."""
+    known = np.flatnonzero(labels.notna())
+    rows = known if groups is None else known[np.unique(groups[known], return_index=True)[1]]
+    if len(rows) == len(known):
+        return {}
+    figures = measure(labels.iloc[rows], prediction.take(rows))
+    single = {name: value for name, value in figures.items() if name not in COUNTS}
+    return single | {"copies": len(known) - len(rows)}
 
 
 def measure(labels: pd.Series, prediction: Prediction) -> Figures:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from profiler.errors import ProfilerError
 from profiler.form import Array
+from profiler.progress import notices
 
 Split = tuple[Array, Array]
 
@@ -88,6 +89,18 @@ def rolling(
             f"a backtest needs {least + gap + horizon} distinct times; there are {len(distinct)}"
         )
     return splits
+
+
+def announce_copies(groups: Array | None) -> None:
+    """Tell the user how many rows are copies, if any are."""
+    sizes = np.unique([] if groups is None else groups, return_counts=True)[1]
+    if len(sizes := sizes[sizes > 1]):
+        notices.info(
+            "Found %s copies or near copies of %s other rows. Each row is held out together with "
+            "its copies, and they count once.",
+            f"{sizes.sum() - len(sizes):,}",
+            f"{len(sizes):,}",
+        )
 
 
 def _usable(folds: int, count: int, things: str) -> int:

@@ -31,14 +31,17 @@ class Blender:
         self.correction_penalty = correction_penalty
         self.across_targets = across_targets
 
-    def fit(self, scores: Array, codes: Array, heads: Heads) -> Blend:
+    def fit(
+        self, scores: Array, codes: Array, heads: Heads, sample_weight: Array | None = None
+    ) -> Blend:
         """Fit on held-out ``scores`` (rows x members x score columns) and the heads' labels."""
         weights, bias = np.zeros(scores.shape[1:]), np.zeros(heads.width)
         known = ~np.isnan(codes)
+        sample_weight = np.ones(len(codes)) if sample_weight is None else sample_weight
         for head, (classes, columns) in enumerate(heads):
             rows = known[:, head]
             if rows.any():
-                own = scores[rows, :, columns], codes[rows, head], classes
+                own = scores[rows, :, columns], codes[rows, head], sample_weight[rows], classes
                 weights[:, columns], bias[columns] = self._weigh(*own)
         summed = np.einsum("rmc,mc->rc", scores, weights) + bias
         clues = evidence(heads, summed)
@@ -51,13 +54,19 @@ class Blender:
             read[:, columns] = True
             if rows.any():
                 fitted = self._correct(
-                    clues[rows][:, read.ravel()], summed[rows, columns], codes[rows, head], classes
+                    clues[rows][:, read.ravel()],
+                    summed[rows, columns],
+                    codes[rows, head],
+                    sample_weight[rows],
+                    classes,
                 )
                 correction[read.ravel(), columns] = fitted
         correction /= spread[:, None]
         return Blend(heads.classes, weights, bias, Linear(correction, -centre @ correction))
 
-    def _weigh(self, scores: Array, y: Array, classes: int) -> tuple[Array, Array]:
+    def _weigh(
+        self, scores: Array, y: Array, sample_weight: Array, classes: int
+    ) -> tuple[Array, Array]:
         rows, members, width = scores.shape
         centre = scores.mean(axis=0)
         # With a class a row, NumPy's inner loops are long.
@@ -67,8 +76,8 @@ class Blender:
         table = centred.reshape(members, -1)
         spread = _nonzero(np.sqrt(np.square(table).mean(axis=1)))
         table /= spread[:, None]
-        prior, unit = _prior(y, classes)
-        loss = _loss(y, classes, prior[None], unit)
+        prior, unit = _prior(y, sample_weight, classes)
+        loss = _loss(y, sample_weight, classes, prior[None], unit)
 
         def objective(parameters: Array) -> tuple[float, Array]:
             weights, shift = parameters[:members], parameters[members:]
@@ -85,9 +94,11 @@ class Blender:
         weights = (found[:members] / spread * unit)[:, None]
         return weights, prior + found[members:] * unit - (weights * centre).sum(axis=0)
 
-    def _correct(self, clues: Array, summed: Array, y: Array, classes: int) -> Array:
+    def _correct(
+        self, clues: Array, summed: Array, y: Array, sample_weight: Array, classes: int
+    ) -> Array:
         unit = 1.0 if classes else float(_nonzero((y - summed[:, 0]).std()))
-        loss = _loss(y, classes, summed, unit)
+        loss = _loss(y, sample_weight, classes, summed, unit)
 
         def objective(parameters: Array) -> tuple[float, Array]:
             weights = parameters.reshape(-1, clues.shape[1]).astype(np.float32)
@@ -104,22 +115,23 @@ def _nonzero(spread: Array) -> Array:
     return np.where(spread > 1e-9, spread, 1.0)
 
 
-def _prior(y: Array, classes: int) -> tuple[Array, float]:
+def _prior(y: Array, sample_weight: Array, classes: int) -> tuple[Array, float]:
     """The scores that know nothing of a row, and the unit that departures from them are in."""
     if not classes:
-        return np.array([y.mean()]), float(_nonzero(y.std()))
-    logs = np.log(np.bincount(y.astype(np.intp), minlength=classes) + 0.5)
+        return np.array([np.average(y, weights=sample_weight)]), float(_nonzero(y.std()))
+    logs = np.log(np.bincount(y.astype(np.intp), sample_weight, classes) + 0.5)
     return (logs - logs.mean() if classes > 2 else np.diff(logs)), 1.0
 
 
-def _loss(y: Array, classes: int, base: Array, unit: float) -> Loss:
+def _loss(y: Array, sample_weight: Array, classes: int, base: Array, unit: float) -> Loss:
     """The negative log-likelihood of ``base + unit * departure.T``, and its slope."""
     start = np.ascontiguousarray((base if classes else (base - y[:, None]) / unit).T, np.float32)
     truth = y.astype(np.intp) if classes else 0, np.arange(len(y))
+    counts = sample_weight.astype(np.float32)
 
     def squared_error(departure: Array) -> tuple[float, Array]:
         error = departure + start
-        return float(np.square(error).sum(dtype=np.float64) / 2), error
+        return float((np.square(error) * counts).sum(dtype=np.float64) / 2), error * counts
 
     def log_loss(departure: Array) -> tuple[float, Array]:
         scores = departure + start
@@ -131,8 +143,8 @@ def _loss(y: Array, classes: int, base: Array, unit: float) -> Loss:
         totals = slope.sum(axis=0)
         slope /= totals
         slope[truth] -= 1
-        value = (np.log(totals) - scores[truth]).sum(dtype=np.float64)
-        return float(value), slope[-len(departure) :]
+        value = ((np.log(totals) - scores[truth]) * counts).sum(dtype=np.float64)
+        return float(value), slope[-len(departure) :] * counts
 
     return log_loss if classes else squared_error
 

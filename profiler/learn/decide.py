@@ -7,7 +7,9 @@ from profiler.form import Array
 SHIFTS = np.array(sorted(np.arange(-8, 9) / 4, key=abs))
 
 
-def best_f1_threshold(scores: Array, truth: Array, positives: float | None = None) -> float:
+def best_f1_threshold(
+    scores: Array, truth: Array, positives: float | None = None, weights: Array | None = None
+) -> float:
     """The cut at which ``scores >= cut`` has the best F1 against ``truth`` (0 to 1 for each row).
 
     ``positives`` counts all true cases, where some of them have no row.
@@ -15,20 +17,21 @@ def best_f1_threshold(scores: Array, truth: Array, positives: float | None = Non
     if not len(scores):
         return 0.5
     order = np.argsort(-scores, kind="stable")
-    ranked, hits = scores[order], np.cumsum(truth[order])
-    f1 = 2 * hits / (np.arange(1, len(hits) + 1) + (hits[-1] if positives is None else positives))
+    weights = np.ones(len(order)) if weights is None else weights[order]
+    ranked, hits = scores[order], np.cumsum(truth[order] * weights)
+    f1 = 2 * hits / (weights.cumsum() + (hits[-1] if positives is None else positives))
     # A cut cannot part rows of equal score.
     return float(ranked[np.argmax(np.where(np.r_[ranked[1:] < ranked[:-1], True], f1, -1))])
 
 
-def goal_score(goal: str, truth: Array, decisions: Array) -> float:
+def goal_score(goal: str, truth: Array, decisions: Array, weights: Array) -> float:
     """Accuracy, balanced accuracy or macro-F1, for ``truth`` as rows x classes of 0 to 1."""
     classes = truth.shape[1]
-    hits = np.bincount(decisions, truth[np.arange(len(truth)), decisions], classes)
-    return _score(goal, hits, truth.sum(axis=0), np.bincount(decisions, minlength=classes))
+    hits = np.bincount(decisions, weights * truth[np.arange(len(truth)), decisions], classes)
+    return _score(goal, hits, weights @ truth, np.bincount(decisions, weights, classes))
 
 
-def offsets_for(goal: str, logs: Array, y: Array) -> Array:
+def offsets_for(goal: str, logs: Array, y: Array, weights: Array | None = None) -> Array:
     """What to add to each class's log-probability so that the largest serves ``goal`` best."""
     classes = logs.shape[1]
     if goal == "accuracy" or not len(y):
@@ -36,12 +39,14 @@ def offsets_for(goal: str, logs: Array, y: Array) -> Array:
     # Half of each label is swapped for its probabilities: a rare class's few rows are too noisy
     # to place a threshold by.
     truth = (np.eye(classes)[y] + np.exp(logs)) / 2
+    weights = np.ones(len(y)) if weights is None else weights
     if goal == "tag-f1":
-        return np.array([0, 1e-9 - best_f1_threshold(logs[:, 1] - logs[:, 0], truth[:, 1])])
-    balancing = -np.log(truth.sum(axis=0) + 0.5)
+        cut = best_f1_threshold(logs[:, 1] - logs[:, 0], truth[:, 1], weights=weights)
+        return np.array([0, 1e-9 - cut])
+    balancing = -np.log(weights @ truth + 0.5)
     if goal == "balanced":
         return np.asarray(balancing)
-    return _climb(logs, truth, balancing / 4)
+    return _climb(logs, truth, weights, balancing / 4)
 
 
 def _score(goal: str, hits: Array, actual: Array, decided: Array) -> float:
@@ -52,9 +57,9 @@ def _score(goal: str, hits: Array, actual: Array, decided: Array) -> float:
     return float((hits[present] / total[present]).mean()) if present.any() else 0.0
 
 
-def _climb(logs: Array, truth: Array, offsets: Array) -> Array:
+def _climb(logs: Array, truth: Array, weights: Array, offsets: Array) -> Array:
     """Raise macro-F1 by moving one class's offset at a time."""
-    rows, actual, classes = np.arange(len(logs)), truth.sum(axis=0), logs.shape[1]
+    rows, actual, classes = np.arange(len(logs)), weights @ truth, logs.shape[1]
     for moved in [*range(classes)] * 2:
         others = logs + offsets
         own = others[:, moved].copy()
@@ -64,9 +69,9 @@ def _climb(logs: Array, truth: Array, offsets: Array) -> Array:
         scores = []
         for shift in SHIFTS:
             decisions = np.where(lead + shift > 0, moved, rival)
-            hits = np.bincount(decisions, truth[rows, decisions], classes)
+            hits = np.bincount(decisions, weights * truth[rows, decisions], classes)
             scores.append(
-                _score("macro-f1", hits, actual, np.bincount(decisions, minlength=classes))
+                _score("macro-f1", hits, actual, np.bincount(decisions, weights, classes))
             )
         offsets[moved] += SHIFTS[np.argmax(scores)]
     return offsets

@@ -27,11 +27,19 @@ class Lesson:
     seed: int
     #: Rows that have no label for any target.
     unlabelled: Array = field(default_factory=lambda: np.empty(0, np.intp))
+    #: For each of ``rows``, a number that is the same for copies of one row.
+    groups: Array | None = None
 
     @property
     def width(self) -> int:
         """How many columns of scores the head has."""
         return width(self.classes)
+
+    def take(self, positions: Array) -> "Lesson":
+        """The lesson on some of its rows."""
+        groups = None if self.groups is None else self.groups[positions]
+        rows, y, weights = self.rows[positions], self.y[positions], self.weights[positions]
+        return replace(self, rows=rows, y=y, weights=weights, groups=groups)
 
     def column(self, number: int) -> Array:
         """What one column of scores aims at: the number, or +1 for its class and -1 otherwise."""
@@ -82,13 +90,19 @@ def capped(lesson: Lesson, max_rows: int | None) -> Lesson:
     kept = np.random.default_rng(lesson.seed).permutation(len(lesson.y))[:max_rows]
     if lesson.classes:
         kept = np.union1d(kept, np.unique(lesson.y, return_index=True)[1])
-    return replace(lesson, rows=lesson.rows[kept], y=lesson.y[kept], weights=lesson.weights[kept])
+    return lesson.take(kept)
 
 
 def validation_split(lesson: Lesson, share: float) -> tuple[Array, Array]:
-    """Positions to train on, and to stop early by: ``share`` of each class, rounded down."""
-    strata = lesson.y if lesson.classes else np.zeros(len(lesson.y))
+    """Positions to train on, and to stop early by: ``share`` of each class, rounded down.
+
+    Copies of a row go where the first of them goes.
+    """
+    groups = np.arange(len(lesson.y)) if lesson.groups is None else lesson.groups
+    first = np.sort(np.unique(groups, return_index=True)[1])
+    strata = lesson.y[first] if lesson.classes else np.zeros(len(first))
     rng = np.random.default_rng(lesson.seed)
-    groups = [rng.permutation(np.flatnonzero(strata == one)) for one in np.unique(strata)]
-    held = np.sort(np.concatenate([one[: int(len(one) * share)] for one in groups]))
-    return np.setdiff1d(np.arange(len(strata)), held), held
+    by_class = [rng.permutation(first[strata == one]) for one in np.unique(strata)]
+    drawn = np.concatenate([one[: int(len(one) * share)] for one in by_class])
+    is_held = np.isin(groups, groups[drawn])
+    return np.flatnonzero(~is_held), np.flatnonzero(is_held)

@@ -40,8 +40,7 @@ def _redraw(lesson: Lesson, counts: Array, method: str) -> Lesson:
     )
     sampler.fit_resample(lesson.rows[:, None], lesson.y)
     kept, draws = np.unique(sampler.sample_indices_, return_counts=True)
-    weights = lesson.weights[kept] * draws
-    return replace(lesson, rows=lesson.rows[kept], y=lesson.y[kept], weights=weights)
+    return replace(lesson.take(kept), weights=lesson.weights[kept] * draws)
 
 
 def smote(features: Any, lesson: Lesson) -> tuple[Any, Lesson]:
@@ -60,4 +59,9 @@ def smote(features: Any, lesson: Lesson) -> tuple[Any, Lesson]:
             k_neighbors=min(SMOTE_NEIGHBOURS, counts[small].min() - 1),
             random_state=lesson.seed,
         ).fit_resample(rows, y)
-    return rows, Lesson(np.arange(len(y)), y, np.ones(len(y)), lesson.classes, lesson.seed)
+    # The made-up rows come last. Each has the mean weight of its class, and is a group of its own.
+    weights, made_up = lesson.weights, y[len(lesson.y) :]
+    if len(made_up):
+        weights = np.r_[weights, (np.bincount(lesson.y, weights) / counts)[made_up]]
+    groups = None if lesson.groups is None else np.r_[lesson.groups, ~np.arange(len(made_up))]
+    return rows, Lesson(np.arange(len(y)), y, weights, lesson.classes, lesson.seed, groups=groups)

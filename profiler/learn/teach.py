@@ -21,6 +21,8 @@ class Teacher:
     heads: Heads
     #: Rows x heads: class positions or numbers, NaN where unknown.
     codes: Array
+    weights: Array
+    groups: Array
     seed: int
     jobs: int = 1
     unlabelled: Array = field(default_factory=lambda: np.empty(0, np.intp))
@@ -60,7 +62,8 @@ class Teacher:
         y, seen = self.codes[rows, head], np.empty(0, np.intp)
         if self.heads.classes[head]:
             seen, y = np.unique(y.astype(np.intp), return_inverse=True)
-        return Lesson(rows, y, np.ones(len(rows)), len(seen), self.seed, self.unlabelled), seen
+        weights, groups = self.weights[rows], self.groups[rows]
+        return Lesson(rows, y, weights, len(seen), self.seed, self.unlabelled, groups), seen
 
 
 def _has_contrast(lesson: Lesson) -> bool:
@@ -69,8 +72,10 @@ def _has_contrast(lesson: Lesson) -> bool:
 
 def _prior(lesson: Lesson, seen: Array, classes: int) -> Constant:
     if not classes:
-        return Constant(np.array([lesson.y.mean() if len(lesson.y) else 0.0]))
-    logs = np.log(np.bincount(seen[lesson.y], minlength=classes) + 0.5)
+        return Constant(
+            np.array([np.average(lesson.y, weights=lesson.weights) if len(lesson.y) else 0.0])
+        )
+    logs = np.log(np.bincount(seen[lesson.y], lesson.weights, classes) + 0.5)
     return Constant(logs if classes > 2 else np.diff(logs))
 
 

@@ -12,7 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
 from profiler.errors import ProfilerError, blaming
-from profiler.evaluate.splits import Split, stratified
+from profiler.evaluate.splits import Split, announce_copies, stratified
 from profiler.form import Array
 from profiler.learn.blend import Blender
 from profiler.learn.learner import Learner
@@ -76,12 +76,20 @@ def fit(
     has_label = ~np.isnan(codes).all(axis=1)
     labelled, jobs = np.flatnonzero(has_label), thread_count(jobs)
 
-    teacher = Teacher(heads_of(targets), codes, seed, jobs, np.flatnonzero(~has_label))
+    announce_copies(groups)
+    # Copies share the weight of one row. One with no label would only echo its labelled twin.
+    copies = np.bincount(groups, has_label)[groups]
+    weights = 1 / np.maximum(copies, 1)
+    without_label = np.flatnonzero((copies == 0) & (groups == np.arange(len(groups))))
+
+    teacher = Teacher(heads_of(targets), codes, weights, groups, seed, jobs, without_label)
     given = {"random_state": seed, "n_jobs": jobs, "n_outputs": teacher.heads.width}
     features = Features(recipe, inputs, _label_frame(targets, codes), groups, given)
-    candidates = _candidates(recipe, teacher.heads.width, with_unlabelled=not has_label.all())
+    candidates = _candidates(recipe, teacher.heads.width, with_unlabelled=len(without_label) > 0)
     used = [view for one in candidates for view in one.views]
-    trainer = TopTrainer(targets, _stack(recipe, len(candidates)), recipe.goal, seed)
+    trainer = TopTrainer(
+        targets, _stack(recipe, len(candidates)), recipe.goal, seed, codes, weights, groups
+    )
     if splits is None:
         splits = _folds(recipe, targets, labels, labelled, groups, seed)
     rounds = Rounds(splits, labelled, groups, trainer.learns, max(teacher.heads.classes), seed)
@@ -98,7 +106,7 @@ def fit(
             candidates, features, teacher, rounds, _methods(recipe, targets, len(labelled))
         )
         with step("Stacking"), blaming("the stack"):
-            choice, rows, held_out = _fit_top(trainer, trained, rounds, codes, jobs)
+            choice, rows, held_out = _fit_top(trainer, trained, rounds, jobs)
     chosen = trained[choice.resample]
     summary = _summary(recipe, choice, chosen, rounds, codes) | {"seed": seed}
     members, top = shrink(chosen.members, choice.top)
@@ -177,7 +185,7 @@ def _methods(recipe: Recipe, targets: Sequence[Target], rows: int) -> list[str]:
 
 
 def _fit_top(
-    trainer: TopTrainer, trained: Mapping[str, Trained], rounds: Rounds, codes: Array, jobs: int
+    trainer: TopTrainer, trained: Mapping[str, Trained], rounds: Rounds, jobs: int
 ) -> tuple[Choice, Array, dict[str, Prediction]]:
     """Fit the top on all held-out scores, and make held-out predictions for the whole model."""
 
@@ -185,7 +193,7 @@ def _fit_top(
         taught = {
             method: rounds.gather(one.scores, trial.taught) for method, one in trained.items()
         }
-        choice = trainer.choose(taught, codes[rows_of(trial.taught)])
+        choice = trainer.choose(taught, rows_of(trial.taught))
         tried = rounds.gather(trained[choice.resample].scores, trial.tried)
         return choice, choice.top.predict(flat(tried))
 

@@ -30,18 +30,22 @@ class TopTrainer:
     stack: Blender | Learner | None
     goal: str
     seed: int
+    #: The labels, weights and groups of all rows.
+    codes: Array
+    weights: Array
+    groups: Array
 
     @property
     def learns(self) -> bool:
         """Whether the top takes anything from labels."""
         return self.stack is not None or any(goal != "accuracy" for goal in self._goals())
 
-    def choose(self, scores: Mapping[str, Array], codes: Array) -> Choice:
+    def choose(self, scores: Mapping[str, Array], rows: Array) -> Choice:
         """Fit a top on each way to resample's held-out scores (rows x members x columns)."""
-        tops = {method: self._fit(held_out, codes) for method, held_out in scores.items()}
+        tops = {method: self._fit(held_out, rows) for method, held_out in scores.items()}
         if len(tops) == 1:
             return Choice(*tops.popitem(), {})
-        compared = {method: self._score(top, scores[method], codes) for method, top in tops.items()}
+        compared = {method: self._score(top, scores[method], rows) for method, top in tops.items()}
         best = max(compared, key=compared.__getitem__)
         return Choice(best, tops[best], compared)
 
@@ -49,33 +53,40 @@ class TopTrainer:
         goals = {"class": self.goal, "tags": "tag-f1", "number": "accuracy"}
         return [goals[target.type] for target in self.targets for _ in target.heads]
 
-    def _fit(self, scores: Array, codes: Array) -> Top:
-        heads, stack = heads_of(self.targets), self._fit_stack(scores, codes)
+    def _fit(self, scores: Array, rows: Array) -> Top:
+        codes, weights = self.codes[rows], self.weights[rows]
+        heads, stack = heads_of(self.targets), self._fit_stack(scores, rows)
         stacked = flat(scores) if stack is None else stack.scores(flat(scores))
         offsets = []
         for (classes, columns), y, goal in zip(heads, codes.T, self._goals(), strict=True):
             known = ~np.isnan(y)
             logs = log_probabilities(stacked[known, columns])
-            offsets.append(offsets_for(goal, logs, y[known].astype(np.intp))[:classes])
+            offsets.append(
+                offsets_for(goal, logs, y[known].astype(np.intp), weights[known])[:classes]
+            )
         return Top(list(self.targets), stack, offsets)
 
-    def _fit_stack(self, scores: Array, codes: Array) -> Scorer | None:
+    def _fit_stack(self, scores: Array, rows: Array) -> Scorer | None:
+        codes, weights = self.codes[rows], self.weights[rows]
         heads = heads_of(self.targets)
         if self.stack is None:
             return None
         if isinstance(self.stack, Blender):
-            return self.stack.fit(scores, codes, heads)
-        teacher = Teacher(heads, codes, self.seed)
+            return self.stack.fit(scores, codes, heads, weights)
+        teacher = Teacher(heads, codes, weights, self.groups[rows], self.seed)
         return next(teacher.teach(self.stack, flat(scores), [np.arange(len(codes))]))
 
-    def _score(self, top: Top, scores: Array, codes: Array) -> float:
+    def _score(self, top: Top, scores: Array, rows: Array) -> float:
+        codes, weights = self.codes[rows], self.weights[rows]
         predictions, results, head = top.predict(flat(scores)), [], 0
         for target in self.targets:
             known = ~np.isnan(codes[:, head])
             if target.type == "class":
                 truth = np.eye(len(target.classes))[codes[known, head].astype(np.intp)]
                 results.append(
-                    goal_score(self.goal, truth, predictions[target.name].decisions[known])
+                    goal_score(
+                        self.goal, truth, predictions[target.name].decisions[known], weights[known]
+                    )
                 )
             head += len(target.heads)
         return float(np.mean(results))

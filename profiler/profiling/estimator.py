@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from profiler.errors import ProfilerError
+from profiler.evaluate.intervals import widened_for_copies
 from profiler.evaluate.metrics import measure_all
 from profiler.form import Array
 from profiler.learn.targets import Prediction
@@ -22,6 +23,7 @@ from profiler.profiling.analysis.auditing import audit_fit, for_audit
 from profiler.profiling.analysis.evidence import explain_user
 from profiler.profiling.analysis.markers import marking_words
 from profiler.profiling.analysis.similar import similar
+from profiler.profiling.copies import with_copies
 from profiler.profiling.customise import RECIPE_OPTIONS, customised
 from profiler.profiling.given import given_ids, given_index, given_inputs, given_labels, types_of
 from profiler.profiling.inputs import side_columns
@@ -83,9 +85,10 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, unlabelled: Any = None) -> Self:
         """Learn from users ``X``. Those with no label, and ``unlabelled`` ones, help too."""
-        data = self._dataset(X, y, unlabelled)
+        data = with_copies(self._dataset(X, y, unlabelled))
         fitted = train(data, self._recipe(), SEED.value(self.random_state), self.n_jobs)
-        scores = measure_all(labels_of(data).iloc[fitted.rows], fitted.held_out)
+        held = data.take(fitted.rows)
+        scores = measure_all(labels_of(held), fitted.held_out, held.groups)
         summary = {"data": {"rows": len(data)}, **fitted.model.summary, "scores": scores}
         self.model_ = replace(fitted.model, summary=summary)
         return self
@@ -114,11 +117,12 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def evaluate(self, X: Any, y: Any) -> dict[str, dict[str, Any]]:
         """For each target, the figures that ``profiler evaluate --json`` prints."""
-        predictions = self._predictions(X)
-        labels = given_labels(y, list(predictions))
-        if len(labels) != (users := len(next(iter(predictions.values())).decisions)):
+        inputs = self._inputs(X)
+        labels = given_labels(y, [target.name for target in self._model.targets])
+        if len(labels) != (users := len(inputs)):
             raise ProfilerError(f"there are {users:,} users and {len(labels):,} rows of labels")
-        return measure_all(labels, predictions)
+        scores = measure_all(labels, score(self._model, inputs, self.n_jobs))
+        return widened_for_copies(scores, with_copies(Dataset(range(users), inputs)).groups)
 
     def score(self, X: Any, y: Any) -> float:
         """Accuracy (micro-F1 for tags, R² for numbers) on known labels, averaged over targets."""

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,8 @@ import pandas as pd
 
 from profiler.errors import ProfilerError
 from profiler.evaluate.curves import read_curve
-from profiler.evaluate.splits import Split, stratified
+from profiler.evaluate.intervals import widened
+from profiler.evaluate.splits import Split, announce_copies, stratified
 from profiler.evaluate.truth import pooled
 from profiler.model.model import Model
 from profiler.model.recipe import Recipe
@@ -31,6 +33,10 @@ def cross_validate(
     splits = task.splits(data, job) or _default_splits(data, job)
     rows = np.concatenate([held for _, held in splits])
     scored = data.take(rows)
+    if scored.groups is not None:  # With repeated folds, each pass counts a group once.
+        earlier_passes = pd.Series(rows).groupby(rows).cumcount().to_numpy()
+        scored = replace(scored, groups=pd.factorize(scored.groups)[0] + earlier_passes * len(rows))
+    announce_copies(data.groups)
     for recipe in recipes:
         folds, curve_rows = [], 0
         points: list[dict[str, Any]] = []
@@ -49,7 +55,7 @@ def cross_validate(
         predictions = {name: pooled([fold[name] for fold in folds]) for name in folds[0]}
         scores = task.measure(scored, predictions, job)
         if (repeats := len(rows) / len(np.unique(rows))) > 1:
-            scores = {name: _widened(figures, repeats) for name, figures in scores.items()}
+            scores = {name: _as_one_pass(figures, repeats) for name, figures in scores.items()}
         scores = {name: one | _curve(points, name, one) for name, one in scores.items()}
         yield Outcome(scores, model, scored, predictions)
 
@@ -58,12 +64,15 @@ def _default_splits(data: Dataset, job: Job) -> list[Split]:
     """Stratified folds. A row without which a target would have one class is always trained on."""
     labels = labels_of(data).reset_index(drop=True)
     splits, needed = stratified(labels, job.folds, job.seed, data.groups), []
+    groups = pd.Series(labels.index if data.groups is None else data.groups)
     for name, column in labels.items():
         if data.types.get(str(name), "class") == "class" and column.nunique() == 2:
-            alone = column.dropna().drop_duplicates(keep=False)
-            needed += list(alone.index)
-            for label in alone:
-                notices.warning("%s: the only row of %r cannot be held out and scored", name, label)
+            for label, own in groups.groupby(column, sort=False, observed=True):
+                if own.nunique() == 1:
+                    needed += list(groups.index[groups == own.iloc[0]])
+                    notices.warning(
+                        "%s: the only row of %r cannot be held out and scored", name, label
+                    )
     kept = np.array(needed, dtype=np.intp)
     splits = [(np.union1d(training, kept), np.setdiff1d(held, kept)) for training, held in splits]
     if not any(len(held) for _, held in splits):
@@ -71,15 +80,10 @@ def _default_splits(data: Dataset, job: Job) -> list[Split]:
     return [(training, held) for training, held in splits if len(held)]
 
 
-def _widened(figures: dict[str, Any], repeats: float) -> dict[str, Any]:
+def _as_one_pass(figures: dict[str, Any], repeats: float) -> dict[str, Any]:
     """Scoring the same rows again tells no more about other rows, so it must narrow no interval."""
-    wider = {}
-    for key, interval in figures.items():
-        if key.endswith("_interval") and interval:
-            score = figures[key.removesuffix("_interval")]
-            wider[key] = [max(0.0, score + (end - score) * repeats**0.5) for end in interval]
-    once = {"rows": round(figures["rows"] / repeats)} if "rows" in figures else {}
-    return {**figures, **wider, **once, "repeats": round(repeats)}
+    counts = {key: round(figures[key] / repeats) for key in ("rows", "copies") if key in figures}
+    return widened(figures, repeats) | counts | {"repeats": round(repeats)}
 
 
 def _curve_points(

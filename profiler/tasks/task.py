@@ -51,6 +51,7 @@ class Task(Commands):
         """Pairs of training rows and held-out rows; None for ``job.folds`` stratified folds.
 
         In ``cv`` it is asked for the outer folds, and again as ``"train"`` within each of them.
+        The default keeps each of ``data.groups`` in one fold; a task's own are used as they are.
         """
         return None
 
@@ -108,7 +109,7 @@ class Task(Commands):
         """Compare predictions with the labels of the same rows."""
         from profiler.evaluate.metrics import measure_all
 
-        return measure_all(labels_of(data), predictions)
+        return measure_all(labels_of(data), predictions, data.groups)
 
     def sections(self, outcome: Outcome, job: Job) -> Iterable[Section]:
         """The task's own parts of an HTML report, shown after those made from the scores."""
@@ -136,9 +137,13 @@ class Task(Commands):
 
     def run_evaluate(self, model: Model, job: Job) -> Outcome:
         """Score a model on labelled data."""
+        from profiler.evaluate.intervals import widened_for_copies
+
         data = self.read(job)
         predictions = self.score(model, data, job)
-        return Outcome(self.measure(data, predictions, job), model, data, predictions)
+        # Every row counts, so that the figures are those of what `predict` writes.
+        scores = self.measure(replace(data, groups=None), predictions, job)
+        return Outcome(widened_for_copies(scores, data.groups), model, data, predictions)
 
     def run_cv(self, recipes: Sequence[Recipe], job: Job) -> Iterable[Outcome]:
         """Score each recipe on the same folds, training it afresh in each."""

@@ -1,3 +1,4 @@
+from .copies import copy_groups as copy_groups
 from .lsa import LatentTopics as LatentTopics
 from .ngrams import NGrams as NGrams
 from .style import Style as Style

@@ -90,9 +90,9 @@ class _Comparison:
         longest = max(len(first), len(second))
         if _matching_ends(first, second) >= shared.total():
             return self._is_detailed(list(shared), DETAIL_BITS, longest)
-        # In any order, a match is as many times likelier as there are orders. Repeated texts are
-        # left out: users who keep returning to a few queries all end up with the same ones.
-        telling = [text for text, n in shared.items() if n == 1 or _width(text) >= LONG_TEXT]
+        # In any order, a match is as many times likelier as there are orders. Much repeated texts
+        # are left out: users who keep returning to a few queries all end up with the same ones.
+        telling = [text for text, n in shared.items() if n <= 2 or _width(text) >= LONG_TEXT]
         return self._is_detailed(telling, DETAIL_BITS + lgamma(len(telling) + 1) / log(2), longest)
 
     def _is_detailed(self, texts: list[str], bits: float, user_size: int) -> bool:

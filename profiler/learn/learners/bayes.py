@@ -42,7 +42,8 @@ class BayesLearner(JointLearner):
         def learn(summed: tuple[Lesson, Array]) -> Scorer:
             lesson, totals = summed
             if not lesson.classes:
-                return Linear(np.zeros_like(totals), np.array([lesson.y.mean()]))
+                mean = np.average(lesson.y, weights=lesson.weights)
+                return Linear(np.zeros_like(totals), np.array([mean]))
             return self._from_totals(totals, smoothing, matrix, lesson)
 
         totals = in_blocks(add_up, lessons, [one.classes or 1 for one in lessons], jobs)
