@@ -10,3 +10,8 @@ from .impute import ForestImputer as ForestImputer
 from .means import TargetMeans as TargetMeans
 from .reading import class_labels as class_labels
 from .reading import typed_columns as typed_columns
+from .seen import InputCheck as InputCheck
+from .seen import Range as Range
+from .seen import Seen as Seen
+from .seen import check_inputs as check_inputs
+from .seen import checked_batches as checked_batches

@@ -1,12 +1,15 @@
 """What a column holds, and its cells read as that. A column may be text or typed already."""
 
+import re
 from collections.abc import Callable, Iterable
+from decimal import Decimal
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from profiler.errors import ProfilerError
+from profiler.form import Array
 from profiler.io import values
 from profiler.io.times import parse_dates_as_written
 
@@ -19,6 +22,15 @@ READABLE_SHARE, FEW_VALUES = 0.9, 10
 TEXT_VALUES, TEXT_WORDS = 50, 2.5
 _WORD = "[\u3040-\u30ff\u4e00-\u9fff]{1,2}|[^ \t\n\u3040-\u30ff\u4e00-\u9fff]+"
 
+#: Spellings of 1 and 0, in lower case.
+BOOLEANS = {"true": "1", "yes": "1", "是": "1", "false": "0", "no": "0", "否": "0"}
+#: What a division by zero leaves in a column of numbers. It counts as missing.
+_INFINITE = r"[+-]?(?:inf|infinity|∞)|#div/0!"
+# An exponent needs its sign, as programs write it: 12E3 is more likely a code.
+_DECIMAL = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-][0-9]{1,3})?")
+#: A smaller share of leading zeros among numbers of several lengths is a slip, not a code.
+ZERO_LED_SHARE = 0.02
+
 
 def type_of(cells: pd.Series) -> ColumnType:
     """The type of a column. Digits with leading zeros, such as postcodes, are a category."""
@@ -27,8 +39,9 @@ def type_of(cells: pd.Series) -> ColumnType:
     if cells.dtype.kind in "biufM":
         return "date" if cells.dtype.kind == "M" else "number"
     counts = cells[~values.is_missing(cells)].astype("str").value_counts()
+    counts = counts[~is_infinite(counts.index.to_series())]
     distinct = pd.Series(counts.index, dtype="str")
-    if distinct.empty or distinct.str.fullmatch(r"0\d+").any():
+    if distinct.empty or _are_codes(distinct, counts.to_numpy()):
         return "category"
     needed = READABLE_SHARE if len(distinct) > FEW_VALUES else 1
 
@@ -46,12 +59,27 @@ def type_of(cells: pd.Series) -> ColumnType:
     return "text" if varied and distinct.str.count(_WORD).mean() >= TEXT_WORDS else "category"
 
 
+def _are_codes(distinct: pd.Series, counts: Array) -> bool:
+    zero_led = counts[distinct.str.fullmatch(r"0\d+").to_numpy(bool)].sum()
+    if len(distinct) <= FEW_VALUES or distinct.str.len().nunique() == 1:
+        return bool(zero_led)
+    return bool(zero_led > max(1, ZERO_LED_SHARE * counts.sum()))
+
+
+def is_infinite(text: pd.Series) -> pd.Series:
+    """Which cells say infinity."""
+    return text.str.strip().str.lower().str.fullmatch(_INFINITE).astype(bool)
+
+
 def as_numbers(cells: pd.Series) -> pd.Series:
-    """Floats, NaN where missing. A word is an error."""
+    """Floats, NaN where missing or infinite. True is 1 and false 0; another word is an error."""
     if cells.dtype.kind in "biuf":
         numbers = cells.astype(np.float64)
         return numbers.where(np.isfinite(numbers))
-    return _parsed(cells, values.parse_numbers, "number")
+    text = as_text(cells)
+    truths = text.str.strip().str.lower().map(BOOLEANS)
+    text = text.mask(truths.notna(), truths).mask(is_infinite(text), "")
+    return _parsed(text, values.parse_numbers, "number")
 
 
 def as_dates(cells: pd.Series) -> pd.Series:
@@ -61,11 +89,22 @@ def as_dates(cells: pd.Series) -> pd.Series:
     return _parsed(cells, parse_dates_as_written, "date")
 
 
-def as_categories(cells: pd.Series) -> pd.Series:
-    """One spelling of each value, whatever its case or spacing; ``""`` where missing."""
+def as_categories(cells: pd.Series, by_value: bool = False) -> pd.Series:
+    """One spelling of each value, whatever its case or spacing; ``""`` where missing.
+
+    With ``by_value``, ``01``, ``1.0``, ``True`` and ``yes`` are all ``1``, and ``NULL`` is missing.
+    """
     codes, distinct = pd.factorize(cells)
-    keys = np.array([*(values.label_key(str(value)) for value in distinct), ""], object)
+    spellings = (values.label_key(str(value)) for value in distinct)
+    keys = np.array([*(map(_value_of, spellings) if by_value else spellings), ""], object)
     return pd.Series(keys[codes], cells.index, "category", cells.name)
+
+
+def _value_of(spelling: str) -> str:
+    if not _DECIMAL.fullmatch(spelling):
+        return "" if spelling in values.NO_LABEL else BOOLEANS.get(spelling, spelling)
+    digits = f"{Decimal(spelling) or Decimal(0):f}"
+    return digits.rstrip("0").rstrip(".") if "." in digits else digits
 
 
 def as_text(cells: pd.Series) -> pd.Series:

@@ -1,7 +1,9 @@
 """From a table's columns to typed columns, and on to a matrix that any learner can read."""
 
+from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Any, cast
+from dataclasses import replace
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -9,13 +11,32 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
 from profiler.errors import require_choice
-from profiler.form import Array
+from profiler.form import Array, Encoder
 from profiler.tabular.cells import READERS, select, type_of
 from profiler.tabular.forms import LARGEST, Chain, DateParts, Matrix, Typed
+from profiler.tabular.seen import Seen
 from profiler.view import View
 
+#: Trees cannot tell numbers below this apart, so such a column is scaled up even if not asked.
+SMALLEST = 1e-6
+#: A value is wild if it lies this many times the span of the middle nine tenths beyond them.
+WILD_SPANS = 10_000
 
-class ColumnTypes(View):
+
+class _CountingView(View):
+    """A view that counts rows, and takes the rows of one group for one."""
+
+    uses_groups = True
+
+    @abstractmethod
+    def learn(self, X: Any, y: Any, groups: Array | None = None) -> Encoder: ...
+
+    def fit(self, X: Any, y: Any = None, groups: Array | None = None) -> Self:
+        self.form_ = self.learn(X, y, groups)
+        return self
+
+
+class ColumnTypes(_CountingView):
     """Reads each of ``columns`` (default: all) as a number, date, category or text.
 
     ``types`` settles a column by name; the rest are judged by `type_of`.
@@ -27,21 +48,19 @@ class ColumnTypes(View):
         self.columns = columns
         self.types = types
 
-    def learn(self, X: Any, y: Any) -> Typed:
-        rows, given = select(X, self.columns), self.types or {}
-        for name in select(rows, given):
-            require_choice(f"the type of {name!r}", given[name], READERS)
-        return Typed({name: given.get(name) or type_of(cells) for name, cells in rows.items()})
+    def learn(self, X: Any, y: Any, groups: Array | None = None) -> Typed:
+        return _typed(X, _types(X, self.columns, self.types or {}), groups)[0]
 
 
-class Columns(View):
+class Columns(_CountingView):
     """Turns ``columns`` (default: all) into a dense matrix. It reads no label.
 
     Numbers are filled with their median, flagged where missing, and standardised. ``scale`` may
     name the ones to standardise, and ``fill=False`` leaves gaps for a learner that reads them.
     Dates give a day count, month, weekday and hour. Any other column, and those named in
     ``categories``, is one-hot encoded: its ``max_categories`` commonest values that have
-    ``min_rows`` rows. No other value is stored, and all of them encode as zeros.
+    ``min_rows`` rows, where copies of a row count once. No other value is stored, and all of them
+    encode as zeros.
     """
 
     def __init__(
@@ -60,14 +79,15 @@ class Columns(View):
         self.fill = fill
         self.scale = scale
 
-    def learn(self, X: Any, y: Any) -> Chain:
+    def learn(self, X: Any, y: Any, groups: Array | None = None) -> Chain:
         forced = dict.fromkeys(select(X, self.categories), "category")
-        found = ColumnTypes(self.columns, forced).learn(X, None).types
-        typed = Typed({name: "category" if one == "text" else one for name, one in found.items()})
+        found = _types(X, self.columns, forced)
+        types = {name: "category" if one == "text" else one for name, one in found.items()}
+        typed, rows = _typed(X, types, groups)
         dates = [name for name, kind in found.items() if kind == "date"]
         parts = DateParts(dates, ["days", "month", "weekday", "hour"])
-        rows = parts.transform(typed.transform(X)).drop(columns=dates)
-        return Chain([typed, parts, self._matrix(rows)])
+        rows = parts.transform(rows).drop(columns=dates)
+        return Chain([typed, parts, self._matrix(rows, groups)])
 
     def get_feature_names_out(self, input_features: object = None) -> Array:
         """What each column of the output is."""
@@ -75,26 +95,61 @@ class Columns(View):
         matrix = cast(Matrix, cast(Chain, self.form_).steps[-1])
         return np.array(matrix.names, object)
 
-    def _matrix(self, rows: pd.DataFrame) -> Matrix:
+    def _matrix(self, rows: pd.DataFrame, groups: Array | None) -> Matrix:
         numbers = rows.select_dtypes("number").dropna(axis=1, how="all").astype(np.float64)
-        numbers = numbers.clip(-LARGEST, LARGEST)
-        medians = numbers.median()
-        centres, spreads = np.zeros(len(medians)), np.ones(len(medians))
         chosen = select(rows, None if self.scale is True else self.scale or ())
         scaled = numbers.columns.isin(chosen.columns)
+        wild = _wild(numbers) & scaled
+        numbers, missing = numbers.mask(wild), numbers.isna().any()
+        # Dividing by a power of two is exact, and keeps squares from overflowing or vanishing.
+        units = np.ldexp(1.0, np.frexp(numbers.abs().max().to_numpy(np.float64))[1] - 1)
+        numbers = numbers / units
+        medians = numbers.median()
+        centres = np.zeros(len(medians))
+        spreads = np.where((units < SMALLEST) | (units > LARGEST), units, 1.0)
         if scaled.any():
             scaler = StandardScaler().fit(numbers.fillna(medians).loc[:, scaled])
-            centres[scaled], spreads[scaled] = scaler.mean_, scaler.scale_
+            centres[scaled] = scaler.mean_ * units[scaled]
+            # A constant column keeps the unit that it has.
+            varies = (numbers.max() > numbers.min()).to_numpy()[scaled]
+            spreads[scaled] = np.where(varies, scaler.scale_ * units[scaled], spreads[scaled])
+        categories = rows.select_dtypes("category")
         return Matrix(
             numbers=list(numbers),
-            fills=medians.to_numpy(np.float64) if self.fill else np.full(len(medians), np.nan),
+            fills=medians.to_numpy(float) * units if self.fill else np.full(len(medians), np.nan),
             centres=centres,
             spreads=spreads,
-            flagged=[name for name in numbers if self.fill and numbers[name].hasnans],
-            categories={name: self._levels(rows[name]) for name in rows.select_dtypes("category")},
+            flagged=[name for name in numbers if self.fill and missing[name]],
+            categories={name: self._levels(rows[name], groups) for name in categories},
+            clipped=list(numbers.columns[wild.any(axis=0)]),
         )
 
-    def _levels(self, cells: pd.Series) -> list[str]:
+    def _levels(self, cells: pd.Series, groups: Array | None) -> list[str]:
+        if groups is not None:
+            pairs = pd.DataFrame({"value": cells.array, "group": np.asarray(groups)})
+            cells = pairs.drop_duplicates()["value"]
         counts = cells.value_counts().sort_index()
         common = counts[counts >= max(self.min_rows, 1)].nlargest(self.max_categories)
         return sorted(common.index)
+
+
+def _types(X: Any, columns: Sequence[str] | None, given: Mapping[str, str]) -> dict[str, str]:
+    rows = select(X, columns)
+    for name in select(rows, given):
+        require_choice(f"the type of {name!r}", given[name], READERS)
+    return {name: given.get(name) or type_of(cells) for name, cells in rows.items()}
+
+
+def _typed(X: Any, types: dict[str, str], groups: Array | None) -> tuple[Typed, pd.DataFrame]:
+    """The form that reads these types, and the training rows as it reads them."""
+    form = Typed(types, by_value=True)
+    rows = form.transform(X)
+    return replace(form, ranges=Seen.of(rows, groups).ranges), rows
+
+
+def _wild(numbers: pd.DataFrame) -> Array:
+    """Values such as 99999999 among ages. Standardised with them, all the rest would look alike."""
+    low = numbers.quantile(0.05, interpolation="higher")
+    high = numbers.quantile(0.95, interpolation="lower")
+    reach = ((high - low) * WILD_SPANS).where(high > low)
+    return np.asarray((numbers < low - reach) | (numbers > high + reach), bool)

@@ -87,7 +87,7 @@ class Crosses(View):
         self.columns = columns
 
     def learn(self, X: Any, y: Any) -> Crossed:
-        return Crossed([list(select(X, group)) for group in self.columns])
+        return Crossed([list(select(X, group)) for group in self.columns], by_value=True)
 
 
 class Ratios(View):

@@ -1,7 +1,7 @@
 """What the views of a table have learned. All but `Matrix` turn a frame into a frame."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
 
@@ -11,9 +11,12 @@ import pandas as pd
 from profiler.form import Array, Encoder
 from profiler.learn.forms import Trees
 from profiler.tabular.cells import READERS, as_categories, as_dates, as_numbers, select
+from profiler.tabular.seen import Range, Seen
 
 #: Numbers are cut to this size, which single precision holds with room to spare.
 LARGEST = 1e30
+#: A column that had wild values in training is cut at this many standard deviations.
+CLIPPED_DEVIATIONS = 10
 DATE_PARTS: dict[str, Callable[[pd.Series], pd.Series]] = {
     "days": lambda dates: (dates - pd.Timestamp(0)) / pd.Timedelta(days=1),
     "year": lambda dates: dates.dt.year,
@@ -30,6 +33,10 @@ class Chain(Encoder, kind="tabular.chain"):
 
     steps: list[Encoder]
 
+    @property
+    def seen(self) -> Seen:
+        return Seen.by(self.steps)
+
     def transform(self, rows: Any) -> Any:
         for step in self.steps:
             rows = step.transform(rows)
@@ -41,13 +48,21 @@ class Typed(Encoder, kind="tabular.typed"):
     """Some columns, each read as its type."""
 
     types: dict[str, str]
+    #: As for `as_categories`.
+    by_value: bool = False
+    ranges: dict[str, Range] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.require(set(self.types.values()) <= READERS.keys(), "unknown column type")
 
+    @property
+    def seen(self) -> Seen:
+        return Seen(self.ranges, by_value=self.by_value)
+
     def transform(self, rows: Any) -> pd.DataFrame:
         rows = select(rows, self.types)
-        return _adding(rows, {name: READERS[kind](rows[name]) for name, kind in self.types.items()})
+        readers = READERS | {"category": lambda cells: as_categories(cells, self.by_value)}
+        return _adding(rows, {name: readers[kind](rows[name]) for name, kind in self.types.items()})
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,11 +76,17 @@ class Matrix(Encoder, kind="tabular.matrix"):
     spreads: Array
     flagged: list[str]
     categories: dict[str, list[str]]
+    #: The numbers that are cut at `CLIPPED_DEVIATIONS`.
+    clipped: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         shapes = {self.fills.shape, self.centres.shape, self.spreads.shape}
         self.require(shapes == {(len(self.numbers),)}, "arrays do not match the columns")
         self.require(set(self.flagged) <= set(self.numbers), "a flag has no column")
+
+    @property
+    def seen(self) -> Seen:
+        return Seen(categories=self.categories)
 
     @property
     def names(self) -> list[str]:
@@ -78,7 +99,9 @@ class Matrix(Encoder, kind="tabular.matrix"):
         matrix = np.zeros((len(rows), len(self.names)), np.float32)
         numbers = rows[self.numbers].to_numpy(np.float64)
         filled = np.where(np.isnan(numbers), self.fills, numbers)
-        scaled = np.clip((filled - self.centres) / self.spreads, -LARGEST, LARGEST)
+        most = np.where(np.isin(self.numbers, self.clipped), CLIPPED_DEVIATIONS, LARGEST)
+        with np.errstate(over="ignore"):
+            scaled = np.clip((filled - self.centres) / self.spreads, -most, most)
         start = len(self.numbers) + len(self.flagged)
         matrix[:, :start] = np.hstack([scaled, rows[self.flagged].isna()])
         for name, known in self.categories.items():
@@ -97,6 +120,10 @@ class Imputed(Encoder, kind="tabular.imputed"):
 
     def __post_init__(self) -> None:
         self.require(self.predictors.keys() == self.forests.keys(), "forests do not match columns")
+
+    @property
+    def seen(self) -> Seen:
+        return Seen.by(self.predictors.values())
 
     def transform(self, rows: Any) -> pd.DataFrame:
         filled = {}
@@ -117,13 +144,19 @@ class Lookup(Encoder, kind="tabular.lookup"):
     names: list[str]
     #: A row a category, and a last for those never seen.
     table: Array
+    #: As for `as_categories`.
+    by_value: bool = False
 
     def __post_init__(self) -> None:
         shape = len(self.categories) + 1, len(self.names)
         self.require(self.table.shape == shape, "the table does not match its categories")
 
+    @property
+    def seen(self) -> Seen:
+        return Seen(categories={self.column: self.categories}, by_value=self.by_value)
+
     def transform(self, rows: Any) -> pd.DataFrame:
-        cells = as_categories(select(rows, [self.column])[self.column])
+        cells = as_categories(select(rows, [self.column])[self.column], self.by_value)
         found = self.table[_positions(cells, self.categories)]
         return _adding(rows, dict(zip(self.names, found.T, strict=True)))
 
@@ -164,6 +197,8 @@ class Crossed(Encoder, kind="tabular.crossed"):
     """Adds ``<one>_x_<other>``: the category of each combination of some columns."""
 
     groups: list[list[str]]
+    #: As for `as_categories`.
+    by_value: bool = False
 
     def __post_init__(self) -> None:
         self.require(all(len(group) > 1 for group in self.groups), "a cross needs two columns")
@@ -171,7 +206,8 @@ class Crossed(Encoder, kind="tabular.crossed"):
     def transform(self, rows: Any) -> pd.DataFrame:
         crosses = {}
         for group in self.groups:
-            first, *rest = (as_categories(c).astype("str") for _, c in select(rows, group).items())
+            columns = (cells for _, cells in select(rows, group).items())
+            first, *rest = (as_categories(cells, self.by_value).astype("str") for cells in columns)
             combined = first.str.cat([one.to_numpy() for one in rest], sep=" & ")
             crosses["_x_".join(group)] = combined.astype("category")
         return _adding(rows, crosses)

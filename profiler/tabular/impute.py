@@ -40,14 +40,14 @@ class ForestImputer(View):
 
     def learn(self, X: Any, y: Any) -> Imputed:
         encoders: dict[str, Encoder] = {}
-        forests = {}
+        forests, predictors = {}, list(select(X, self.predictors))
         for name, cells in select(X, self.columns).items():
             if self.columns is None and not (
                 type_of(cells) == "number" and as_numbers(cells).hasnans
             ):
                 continue
             numbers = as_numbers(cells).to_numpy()
-            others = [other for other in select(X, self.predictors) if other != name]
+            others = [other for other in predictors if other != name]
             encoder = Columns(others, min_rows=self.min_samples_leaf, scale=False).learn(X, None)
             known = ~np.isnan(numbers)
             if (clues := encoder.transform(X)[known]).size:

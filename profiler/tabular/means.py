@@ -1,13 +1,14 @@
 """Target encoding: a category stands for the mean label of its rows."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.preprocessing import TargetEncoder
 
 from profiler.errors import ProfilerError
+from profiler.form import Array
 from profiler.tabular.cells import as_categories, select, type_of
 from profiler.tabular.forms import Chain, Lookup
 from profiler.view import View
@@ -21,10 +22,11 @@ class TargetMeans(View):
 
     Means of few rows are shrunk towards the overall mean, which is also what an unseen category
     gets. In ``fit_transform`` a row's mean comes from the other ``folds``, so never from its own
-    label. Rows whose label is missing are not learned from.
+    label, nor from that of a row in its group. Rows whose label is missing are not learned from.
     """
 
     uses_labels = True
+    uses_groups = True
 
     def __init__(
         self, columns: Sequence[str] | None = None, folds: int = 5, random_state: int = 0
@@ -36,13 +38,19 @@ class TargetMeans(View):
     def learn(self, X: Any, y: Any) -> Chain:
         return _means(self._categories(X), _as_amounts(y, len(X)))
 
-    def fit_transform(self, X: Any, y: Any = None) -> pd.DataFrame:
+    def fit(self, X: Any, y: Any = None, groups: Array | None = None) -> Self:
+        return super().fit(X, y)
+
+    def fit_transform(self, X: Any, y: Any = None, groups: Array | None = None) -> pd.DataFrame:
         if self.folds < 2:
             raise ProfilerError(f"folds must be at least 2; got {self.folds!r}")
         self.fit(X, y)
         categories, amounts = self._categories(X), _as_amounts(y, len(X))
+        group, distinct = pd.factorize(np.arange(len(X)) if groups is None else np.asarray(groups))
         # Not stratified: a row's label would then choose the rows that its mean comes from.
-        fold = np.random.default_rng(self.random_state).permutation(len(X)) % self.folds
+        fold = (
+            np.random.default_rng(self.random_state).permutation(len(distinct))[group] % self.folds
+        )
         parts = [
             _means(categories[fold != one], amounts[fold != one]).transform(X[fold == one])
             for one in np.unique(fold)
@@ -51,7 +59,7 @@ class TargetMeans(View):
 
     def _categories(self, X: Any) -> pd.DataFrame:
         chosen = {
-            name: as_categories(cells).to_numpy(object)
+            name: as_categories(cells, by_value=True).to_numpy(object)
             for name, cells in select(X, self.columns).items()
             if self.columns is not None or type_of(cells) == "category"
         }
@@ -81,9 +89,9 @@ def _means(categories: pd.DataFrame, amounts: pd.DataFrame) -> Chain:
 def _lookup(cells: pd.Series, amounts: pd.Series) -> Lookup:
     names, known = [f"{cells.name}_mean_{amounts.name}"], amounts.notna()
     if not known.any():
-        return Lookup(str(cells.name), [], names, np.zeros((1, 1)))
+        return Lookup(str(cells.name), [], names, np.zeros((1, 1)), by_value=True)
     # The library's automatic smoothing does not shrink a category whose rows all agree.
     encoder = TargetEncoder(target_type="continuous", smooth=5.0)
     encoder.fit(cells[known].to_numpy(object)[:, None], amounts[known])
     table = np.r_[encoder.encodings_[0], encoder.target_mean_][:, None]
-    return Lookup(str(cells.name), encoder.categories_[0].tolist(), names, table)
+    return Lookup(str(cells.name), encoder.categories_[0].tolist(), names, table, by_value=True)

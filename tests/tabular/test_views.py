@@ -161,3 +161,92 @@ def test_the_manuals_example_runs(request):
     names = {}
     exec(page.split("```python")[1].split("```")[0], names)
     assert names["rents"].score(names["flats"], [9, 7, 11, 5]) > 0.5
+
+
+@pytest.mark.parametrize(
+    "spellings",
+    [
+        ["01", "1", "1.0", "+1", "１", "1E+00", True, "TRUE", "yes"],
+        ["0", "00", "-0.0", False, "No"],
+        ["1.50", "1.5"],
+        ["02134", 2134],
+        ["", None, "NULL", "NA"],
+    ],
+)
+def test_a_category_matches_across_spellings(spellings):
+    rows = pd.DataFrame({"c": [spellings[0], "10", "other"], "k": "k"}, dtype=object)
+    for view in (Columns(), TargetMeans(["c"]), Crosses([["c", "k"]])):
+        view.fit(rows, [1.5, 7, 9])
+        for spelling in spellings:
+            found = pd.DataFrame(view.transform(rows.assign(c=[spelling, "10", "other"])))
+            expected = pd.DataFrame(view.transform(rows))
+            assert found.drop(columns="c", errors="ignore").equals(
+                expected.drop(columns="c", errors="ignore")
+            )
+    assert len(Columns(["c"]).fit(rows).get_feature_names_out()) == 3
+
+
+def test_true_is_one_in_a_column_of_numbers():
+    view = Columns(scale=False).fit(pd.DataFrame({"n": ["1", "0", "0", "inf"]}))
+    found = view.transform(pd.DataFrame({"n": ["True", "false", "-Infinity"]}))
+    assert found.tolist() == [[1, 0], [0, 0], [0, 1]]
+
+
+def test_a_form_saved_without_matching_by_value_keeps_spellings_apart():
+    saved = {"form": "tabular.typed", "fields": {"types": {"items": {"c": "category"}}}}
+    found = Encoder.from_arrays(saved, {}).transform(pd.DataFrame({"c": ["01", "1", "True"]}))
+    assert found["c"].tolist() == ["01", "1", "true"]
+
+
+@pytest.mark.parametrize("unit", [1e-300, 1e-40, 1e40, 1e300])
+def test_numbers_of_any_size_are_encoded_alike(rows, unit):
+    sizes = rows[["size"]]
+    np.testing.assert_allclose(
+        Columns().fit_transform(sizes * unit), Columns().fit_transform(sizes), rtol=1e-5
+    )
+    assert len(np.unique(Columns(scale=False).fit_transform(sizes * unit).round(3))) == 8
+
+
+def test_one_wild_value_leaves_the_rest_apart():
+    found = Columns().fit_transform(pd.DataFrame({"age": [*range(20, 60), 1e15]}))[:, 0]
+    assert found[:-1].std() == pytest.approx(1, abs=0.05)
+    assert found[-1] == 10
+
+
+def test_copies_count_once_towards_a_category():
+    rows = pd.DataFrame({"c": ["common"] * 5 + ["secret"] * 5})
+    view = Columns(min_rows=5)
+    view.fit_transform(rows, groups=np.array([0, 1, 2, 3, 4, 5, 5, 5, 5, 9]))
+    assert list(view.get_feature_names_out()) == ["c=common"]
+
+
+def test_a_copys_label_never_reaches_a_rows_mean():
+    groups = np.arange(120) // 4
+    rows, y = pd.DataFrame({"c": groups.astype(str)}), (groups % 2).astype(float)
+    before, after = (
+        TargetMeans(["c"]).fit_transform(rows, labels, groups=groups)
+        for labels in (y, np.where(groups == 0, 1, y))
+    )
+    assert before[:4].equals(after[:4])
+
+
+@pytest.mark.parametrize(
+    "view",
+    [
+        Columns(categories=["town"]),
+        Columns(scale=["town"]),
+        ColumnTypes(["town"]),
+        ColumnTypes(types={"town": "category"}),
+        ForestImputer(["town"]),
+        ForestImputer(predictors=["town"]),
+        TargetMeans(["town"]),
+        Bins(["town"]),
+        Dates(["town"]),
+        Crosses([["size", "town"]]),
+        Ratios([["size", "town"]]),
+    ],
+    ids=repr,
+)
+def test_every_option_that_names_a_column_needs_it(rows, view):
+    with pytest.raises(ProfilerError, match="no column 'town'"):
+        view.fit(rows[["size"]], rows["size"])
