@@ -18,6 +18,7 @@ from profiler.serve.messages import (
     TargetDescription,
     User,
 )
+from profiler.tabular.seen import InputCheck
 
 
 def predict(model: Model, request: PredictRequest) -> dict[str, Any]:
@@ -30,19 +31,25 @@ def predict(model: Model, request: PredictRequest) -> dict[str, Any]:
     )
     if request.texts is not None and request.users is None:
         user = User(texts=request.texts, user_id=request.user_id, features=request.features)
-        return _rows(model, [user], tagging)[0]
+        rows, cautions = _rows(model, [user], tagging)
+        return rows[0] | cautions
     if request.users is None:
         raise ProfilerError('give "texts" for one user, or "users" for a batch')
     if request.texts is not None or request.user_id is not None or request.features:
         raise ProfilerError('with "users", each user has its own texts, user_id and features')
-    return {"users": _rows(model, request.users, tagging) if request.users else []}
+    rows, cautions = _rows(model, request.users, tagging) if request.users else ([], {})
+    return {"users": rows, **cautions}
 
 
 def explain(model: Model, request: ExplainRequest) -> dict[str, Any]:
     """The words and texts behind one user's tags."""
     side = _side(model, request)
     evidence = explain_user(model, request.texts, side, top=request.top, names=request.names)
-    return {ID: request.user_id, **evidence}
+    return {
+        ID: request.user_id,
+        **evidence,
+        **_cautions(_checked(model, _inputs(model, [request]))),
+    }
 
 
 def describe(model: Model) -> Description:
@@ -68,15 +75,37 @@ def warm_up(model: Model) -> None:
     explain(model, ExplainRequest(**user))
 
 
-def _rows(model: Model, users: Sequence[User], tagging: Tagging) -> list[dict[str, Any]]:
-    sides = [_side(model, user) for user in users]
-    side = pd.DataFrame(sides, dtype="str") if side_columns(model) else None
-    columns = tag_columns(model, inputs_of([user.texts for user in users], side), tagging)
+def _rows(
+    model: Model, users: Sequence[User], tagging: Tagging
+) -> tuple[list[dict[str, Any]], dict[str, Any]]:
+    """Each user's tags, and the counts of doubtful side values."""
+    inputs = _inputs(model, users)
+    check = _checked(model, inputs)
+    check.refuse_far_columns()
+    columns = tag_columns(model, inputs, tagging)
     cells = {name: list(map(_json_value, column.tolist())) for name, column in columns.items()}
-    return [
+    rows = [
         {ID: user.user_id, **{name: column[row] for name, column in cells.items()}}
         for row, user in enumerate(users)
     ]
+    return rows, _cautions(check)
+
+
+def _inputs(model: Model, users: Sequence[User]) -> pd.DataFrame:
+    sides = [_side(model, user) for user in users]
+    side = pd.DataFrame(sides, dtype="str") if side_columns(model) else None
+    return inputs_of([user.texts for user in users], side)
+
+
+def _checked(model: Model, inputs: pd.DataFrame) -> InputCheck:
+    check = InputCheck(model)
+    check.add(inputs)
+    return check
+
+
+def _cautions(check: InputCheck) -> dict[str, Any]:
+    counts = {"unseen_categories": check.unseen, "out_of_range": check.far}
+    return {name: dict(columns) for name, columns in counts.items() if columns}
 
 
 def _side(model: Model, user: User) -> dict[str, str]:

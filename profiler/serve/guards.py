@@ -20,7 +20,7 @@ from profiler import limits
 from profiler.errors import ProfilerError
 
 #: These say nothing of the model, and a browser or a load balancer sends no token for them.
-OPEN_PATHS = ("/", "/health")
+OPEN_PATHS = ("", "/", "/health")
 
 _log = logging.getLogger("profiler.serve")
 
@@ -59,7 +59,7 @@ class Guard:
         if scope["type"] != "http":
             return await self.app(scope, receive, send)
         headers = Headers(scope=scope)
-        if refused := self._refusal(scope["path"], headers):
+        if refused := self._refusal(_route(scope), headers):
             return await refused(scope, receive, send)
         try:
             await self.app(scope, _limited(receive, int(headers.get("content-length", 0))), send)
@@ -85,6 +85,13 @@ class Guard:
             return None
         detail = "send the server's token as Authorization: Bearer TOKEN"
         return reply({"detail": detail}, 401, {"WWW-Authenticate": "Bearer"})
+
+
+def _route(scope: Scope) -> str:
+    """The path as the routes see it: without the prefix of a proxy or of an enclosing app."""
+    path: str = scope["path"]
+    rest = path.removeprefix(scope.get("root_path", ""))
+    return rest if rest[:1] in ("", "/") else path
 
 
 def _limited(receive: Receive, announced: int) -> Receive:

@@ -32,7 +32,7 @@ class Message(BaseModel):
 
 class Identity(Message):
     user_id: str | int | None = Field(None, description="Given back as it came.")
-    features: dict[str, str | int | float | None] = Field(
+    features: dict[str, str | bool | int | float | None] = Field(
         default_factory=dict, description="Each side column of the model; null where unknown."
     )
 
@@ -67,7 +67,20 @@ class ExplainRequest(User):
     names: Names = None
 
 
-class Tags(BaseModel):
+class Cautions(BaseModel):
+    """Each of these is left out of an answer that has nothing to count."""
+
+    unseen_categories: dict[str, int] = Field(
+        default_factory=dict,
+        description="For each side column, the users whose value the model does not know.",
+    )
+    out_of_range: dict[str, int] = Field(
+        default_factory=dict,
+        description="For each side column, the users whose number is far outside the model's.",
+    )
+
+
+class Tags(Cautions):
     """A row of ``profiler predict``: TARGET, TARGET_confidence and TARGET_probability_CLASS."""
 
     model_config = ConfigDict(extra="allow")
@@ -75,7 +88,7 @@ class Tags(BaseModel):
     user_id: str | int | None = None
 
 
-class Batch(BaseModel):
+class Batch(Cautions):
     users: list[Tags]
 
 
@@ -104,7 +117,7 @@ class Evidence(BaseModel):
     texts: list[TextClue]
 
 
-class Explanation(BaseModel):
+class Explanation(Cautions):
     user_id: str | int | None
     texts: list[str]
     complete: bool = Field(description="False if only the likeliest words and texts were tried.")

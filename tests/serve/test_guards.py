@@ -2,10 +2,11 @@ import logging
 
 import httpx
 import pytest
+from fastapi import FastAPI
 
 from profiler import limits
 from profiler.progress import notices
-from profiler.serve import answers
+from profiler.serve import answers, create_app
 
 USER = {"texts": "口红", "features": {"city": "杭州"}}
 
@@ -77,3 +78,19 @@ def test_neither_a_failure_nor_a_notice_logs_the_text(client, monkeypatch, caplo
     assert "KeyError" in caplog.text
     assert "my secret" not in caplog.text + answer.text
     assert client.get("/health").is_success
+
+
+@pytest.mark.parametrize("how", ["mounted", "root_path", "stripped by a proxy"])
+def test_under_a_prefix_the_same_routes_are_open(coded_model, serving, how):
+    app, prefix = create_app(coded_model, token="secret"), "/v1/tags"
+    if how == "mounted":
+        inner, app = app, FastAPI()
+        app.mount(prefix, inner)
+    else:
+        app.root_path, prefix = prefix, prefix if how == "root_path" else ""
+    with serving(app) as client:
+        assert client.get(f"{prefix}/health").json() == {"status": "ok"}
+        assert client.get(prefix or "/", follow_redirects=True).is_success
+        for path in (f"{prefix}/model", f"{prefix}/openapi.json"):
+            assert client.get(path).status_code == 401
+            assert client.get(path, headers={"authorization": "Bearer secret"}).is_success
