@@ -29,6 +29,7 @@ _ZONE = r"(?:UTC|GMT)? ?[+-]\d\d?(?::?\d\d)?|[Zz]|UTC|GMT"
 # may follow its offset, as in JavaScript, Java and Go.
 _ZONED = rf"^(.*?{_CLOCK}) ?({_ZONE})(?: ?\(.*\)|\[.*\]| [A-Z]{{3,5}})?( .*)?$"
 _LONGEST_OFFSET = timedelta(hours=14)
+_EARLIEST, _LATEST = pd.Timestamp("0001-01-03"), pd.Timestamp("9999-12-29")
 _EXCEL_DAY = r"[2-6][0-9]{4}(?:\.[0-9]+)?"
 # Seconds, milliseconds, microseconds or nanoseconds. 2014111818 and longer are dates instead.
 _UNIX_TIME = r"(?:[12][0-9]{8}|(?:1[0-9]|[3-9])[0-9]{8}(?:[0-9]{3}){0,3})(?:\.[0-9]+)?"
@@ -52,8 +53,8 @@ def parse_dates(cells: pd.Series, counts: bool = True, timezone: str | None = No
         if zone is None:
             _refuse_utc(written, offset)
             return clock
-        converted = (clock - offset).dt.tz_localize(UTC).dt.tz_convert(zone).dt.tz_localize(None)
-        return clock.where(offset.isna(), converted)
+        instants = (clock - offset).where(clock.between(_EARLIEST, _LATEST)).dt.tz_localize(UTC)
+        return instants.dt.tz_convert(zone).dt.tz_localize(None).fillna(clock)
 
     return _each_distinct(cells, local)
 
@@ -196,7 +197,8 @@ def _bound(given: str | date | None, end: str) -> datetime | None:
         raise ProfilerError(f"--{end} {doubt}") from None
     if pd.isna(clock):
         raise ProfilerError(f"--{end} must be a date such as 2024-03-01, not {given!r}")
-    time: datetime = clock.to_pydatetime()
+    # 0001-01-01 and 9999-12-31 stand for "no limit", and would overflow in another zone.
+    time: datetime = min(max(clock, _EARLIEST), _LATEST).to_pydatetime()
     if pd.notna(offset):
         return (time - timedelta(seconds=offset.total_seconds())).replace(tzinfo=UTC)
     states_clock = re.search(r":|^\d{4}-\d+-\d+ \d", _standardised(written, counts=True).iloc[0])
@@ -250,6 +252,8 @@ def _standardised(written: pd.Series, counts: bool) -> pd.Series:
         text = text.str.replace(r"^((?:19|20)\d\d)(\d\d)(\d\d)(?:\.0)?$", r"\1-\2-\3", regex=True)
         text = text.str.replace(r"^(20\d\d)(\d\d)(\d\d)[T ]?(\d\d)", r"\1-\2-\3 \4", regex=True)
     text = text.str.replace(_YEAR_FIRST + r"(?: ?\(.\))?[T ]*", r"\1-\2-\3 ", regex=True)
+    # One cell in nanoseconds would make pandas refuse the whole column's years after 2262.
+    text = text.str.replace(r"(:\d\d\.\d{6})\d+", r"\1", regex=True)
     text = text.str.replace(r"(\d)[时時点]$", r"\1", regex=True).str.strip()
     return text.str.replace(r"^(\d{4}-\d\d?-\d\d? \d)$", r"\1:00", regex=True)
 

@@ -7,6 +7,7 @@ cell is empty or cannot be read. A spelling that the whole column leaves open ra
 import re
 import unicodedata
 from collections.abc import Callable
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,14 @@ NO_LABEL = ("\\n", "nan", "<na>", "#n/a", "n/a", "null", "na")
 #: As a decimal mark: not even ``1.234`` can be trusted, as in a file with semicolons.
 EITHER = "either"
 
+#: Characters that show as nothing: controls, joiners, direction marks, fillers and selectors.
+INVISIBLE = (
+    "[\x00-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u180e\u200b-\u200f\u202a-\u202e"
+    "\u2060-\u206f\u3164\ufe00-\ufe0f\ufeff\uffa0]"
+)
+
+# As programs write numbers. Codes such as 1E5, 2E-3 and 12E+3 may be names, and do not match.
+_SCIENTIFIC = r"-?[0-9](?:[.,][0-9]+e[+-]?[0-9]|e\+[0-9]|e-0(?=[0-9]))[0-9]?"
 _PLAIN_NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _SPELLED_WITH = {
     ".": rf"{_PLAIN_NUMBER}|[+-]?[1-9][0-9]{{0,2}}(?:,[0-9]{{2,3}})*,[0-9]{{3}}(?:\.[0-9]*)?",
@@ -68,7 +77,18 @@ def rows_of(file: str) -> Callable[[Any], str]:
 
 
 def label_key(label: str) -> str:
-    """What spellings of one label share: case, width and spaces do not count, and 1.0 is 1."""
+    """What spellings of one label share.
+
+    Case, width, spaces and invisible characters do not count, and 3.0 and 3E+00 are 3.
+    """
+    key = spelling_key(re.sub(INVISIBLE, "", label))
+    if re.fullmatch(_SCIENTIFIC, key):
+        return f"{Decimal(key.replace(',', '.')).normalize():f}"
+    return key
+
+
+def spelling_key(label: str) -> str:
+    """The part of `label_key` that saved table models hold categories by. It must not change."""
     plain = re.sub(r"[\s\u200b\ufeff]", "", unicodedata.normalize("NFKC", label).casefold())
     return re.sub(r"^(-?\d+)(?:\.0+|,00?)$", r"\1", plain)
 

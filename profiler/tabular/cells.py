@@ -95,7 +95,8 @@ def as_categories(cells: pd.Series, by_value: bool = False) -> pd.Series:
     With ``by_value``, ``01``, ``1.0``, ``True`` and ``yes`` are all ``1``, and ``NULL`` is missing.
     """
     codes, distinct = pd.factorize(cells)
-    spellings = (values.label_key(str(value)) for value in distinct)
+    key = values.label_key if by_value else values.spelling_key
+    spellings = (key(str(value)) for value in distinct)
     keys = np.array([*(map(_value_of, spellings) if by_value else spellings), ""], object)
     return pd.Series(keys[codes], cells.index, "category", cells.name)
 

@@ -176,3 +176,10 @@ def test_bad_windows_and_cells():
     with pytest.raises(ProfilerError, match=r"row 1, column time: .* is not a date"):
         kept(["2024-03-01", "2024-03-01 10:00+25:00"], "2024-03-01")
     assert kept([], "2024-03-01", zone=ZONE) == []
+
+
+@pytest.mark.parametrize("zone", [ZONE, "America/New_York"])
+def test_the_ends_of_the_calendar(zone):
+    cells = ["0001-01-01T00:00Z", "9999-12-31T23:59:59-05:00", "2024-03-01 01:02:03.123456789"]
+    assert parse_dates(pd.Series(cells), timezone=zone).dt.year.tolist() == [1, 9999, 2024]
+    assert kept([cells[2], "1709227800"], "0001-01-01", "9999-12-31", zone) == [True, True]
