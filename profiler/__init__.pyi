@@ -14,6 +14,7 @@ from .model.model import Model as Model
 from .model.parts import register_learner as register_learner
 from .model.parts import register_view as register_view
 from .model.recipe import Recipe as Recipe
+from .parallel import thread_count as thread_count
 from .profiling.analysis.files import audience as audience
 from .profiling.analysis.files import audit as audit
 from .profiling.analysis.inspection import inspect as inspect
@@ -25,7 +26,6 @@ from .tasks import Task as Task
 from .tasks import check_task as check_task
 from .tasks import get_task as get_task
 from .tasks import register_task as register_task
-from .threads import thread_count as thread_count
 from .view import View as View
 
 __version__: str

@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator
 from profiler.form import Array, Scorer
 from profiler.learn.heads import width
 from profiler.learn.matrices import take
-from profiler.threads import in_order
+from profiler.parallel import in_order
 
 
 @dataclass(frozen=True, eq=False)

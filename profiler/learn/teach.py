@@ -11,7 +11,7 @@ from profiler.learn.forms import Constant, SomeClasses, side_by_side
 from profiler.learn.heads import Heads
 from profiler.learn.learner import Learner, Lesson
 from profiler.learn.resample import reweigh, smote
-from profiler.threads import in_order
+from profiler.parallel import in_order
 
 
 @dataclass(frozen=True, eq=False)

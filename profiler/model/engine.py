@@ -27,8 +27,8 @@ from profiler.model.rounds import Rounds, Trial, rows_of
 from profiler.model.shrink import shrink
 from profiler.model.summary import describe_members
 from profiler.model.top import Choice, TopTrainer, flat
+from profiler.parallel import in_order, thread_count
 from profiler.progress import notices, step
-from profiler.threads import in_order, thread_count
 
 # SMOTE's neighbour search is quadratic, so past this many rows it is used only when asked for.
 SMOTE_ROWS = 20_000

@@ -13,7 +13,7 @@ from profiler.learn.heads import Heads, log_probabilities
 from profiler.learn.matrices import join
 from profiler.learn.targets import Prediction, Target
 from profiler.model.recipe import Recipe
-from profiler.threads import one_blas_thread
+from profiler.parallel import one_blas_thread
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""Scoring any number of users, a part at a time and on every core."""
+"""Scoring any number of users, a part at a time, in parallel and in bounded memory."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,15 +11,17 @@ import pandas as pd
 from profiler.io import Source
 from profiler.learn.targets import Prediction
 from profiler.model.model import Model
-from profiler.processes import Helpers
+from profiler.parallel import Worker, in_order, thread_count
 from profiler.profiling.inputs import TEXT, inputs_of, side_columns
 from profiler.text.tokens import batches
-from profiler.threads import in_order, thread_count
 
-#: A helper process takes over a second to start, which pays from about this much input.
-HELPED_BYTES = 16_000_000
-#: Each holds the model and the tokeniser, and one reader cannot keep more of them busy.
-MOST_HELPERS = 7
+#: Smaller input is scored in less time than it takes to count the cores.
+THREADS_FROM_BYTES = 50_000
+#: A worker process takes over a second to start, which pays from about this much input.
+WORKER_FROM_BYTES = 16_000_000
+#: Scoring must fit in 1.5 GB on any machine. This process takes about 0.45 GB, sorting a log 0.4,
+#: a worker 0.35 and each further thread 0.045, so there is room for one worker and these threads.
+MAX_THREADS = 6
 
 
 def parts_of(inputs: pd.DataFrame) -> list[pd.DataFrame]:
@@ -32,31 +34,45 @@ def score(model: Model, inputs: pd.DataFrame, jobs: int | None) -> dict[str, Pre
     """Each target's predictions, made a part at a time."""
     if len(parts := parts_of(inputs)) == 1:
         return model.predict(inputs)
-    scored = list(in_order(model.predict, parts, jobs))
+    scored = list(in_order(model.predict, parts, scoring_threads(jobs)))
     return {name: Prediction.joined([part[name] for part in scored]) for name in scored[0]}
 
 
+def scoring_threads(jobs: int | None) -> int:
+    """How many batches to score at once."""
+    return min(thread_count(jobs), MAX_THREADS)
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
-class _Helped(Model):
-    helpers: Callable[[pd.DataFrame], dict[str, Prediction]]
+class _ModelWithWorker(Model):
+    worker: Callable[[pd.DataFrame], dict[str, Prediction]]
 
     def predict(
         self, inputs: pd.DataFrame, done: dict[str, Any] | None = None
     ) -> dict[str, Prediction]:
-        return self.helpers(inputs) if done is None else super().predict(inputs, done)
+        return self.worker(inputs) if done is None else super().predict(inputs, done)
+
+
+@contextmanager
+def parallel_scoring(model: Model, source: Source, jobs: int | None) -> Iterator[tuple[Model, int]]:
+    """The model to score ``source`` with, and the number of threads to call it from.
+
+    Scoring holds the GIL a third of the time, mostly to make a str of every token. So for a large
+    source, half of the threads pass their batches to a worker process.
+    """
+    size = sum(file.size for file in source.files)
+    threads = scoring_threads(jobs) if size >= THREADS_FROM_BYTES else 1
+    if threads == 1 or size < WORKER_FROM_BYTES:
+        yield model, threads
+        return
+    sample = inputs_of(["预热"], pd.DataFrame({name: [""] for name in side_columns(model)}))
+    parts = {one.name: getattr(model, one.name) for one in fields(model)}
+    with Worker(model.predict, sample, threads // 2) as worker:
+        yield _ModelWithWorker(**parts, worker=worker), threads
 
 
 @contextmanager
 def helped(model: Model, source: Source, jobs: int | None) -> Iterator[Model]:
-    """The model, for ``jobs`` threads. If ``source`` is large, all but one score in a process.
-
-    Making a str of every token holds the GIL, and so does much else: a third of the time in all.
-    """
-    count = min(thread_count(jobs) - 1, MOST_HELPERS)
-    if not count or sum(file.path.stat().st_size for file in source.files) < HELPED_BYTES:
-        yield model
-        return
-    sample = inputs_of(["预热"], pd.DataFrame({name: [""] for name in side_columns(model)}))
-    parts = {one.name: getattr(model, one.name) for one in fields(model)}
-    with Helpers(model.predict, sample, count) as helpers:
-        yield _Helped(**parts, helpers=helpers)
+    """`parallel_scoring`, for callers that do not yet take its number of threads."""
+    with parallel_scoring(model, source, jobs) as (scorer, _):
+        yield scorer

@@ -13,13 +13,13 @@ from profiler.form import Array
 from profiler.io import write_table
 from profiler.io.writing import check_table_output
 from profiler.model.model import Model
+from profiler.parallel import in_order
 from profiler.profiling.scoring import parts_of
 from profiler.profiling.tagging import ID
 from profiler.progress import step
 from profiler.tasks.job import Dataset, Job
 from profiler.tasks.task import Task
 from profiler.text.forms import Projection, VectorTable
-from profiler.threads import in_order
 
 
 def vector_view(model: Model) -> str:

@@ -17,12 +17,12 @@ from fastapi.security import HTTPBearer
 
 from profiler import __version__
 from profiler.errors import ProfilerError
+from profiler.parallel import thread_count
 from profiler.profiling.opening import open_model
 from profiler.progress import notices
 from profiler.serve import answers, messages
 from profiler.serve.guards import Guard, refusal, reply
 from profiler.tasks.registry import Openable
-from profiler.threads import thread_count
 
 _THREADS = "profiler-serve"
 

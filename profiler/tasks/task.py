@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from profiler.errors import ProfilerError
+from profiler.parallel import in_order
 from profiler.progress import step
 from profiler.tasks.commands import Commands
 from profiler.tasks.job import Dataset, Job, Outcome, Scores, Submission
-from profiler.threads import in_order
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -10,10 +10,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from profiler.errors import require_choice
 from profiler.form import Array
+from profiler.parallel import in_order
 from profiler.text.forms import LONGEST, NGramTable, tokens_of
 from profiler.text.hashing import hash_ngrams
 from profiler.text.tokens import Tokens, batches
-from profiler.threads import in_order
 from profiler.view import View
 
 # N-grams are chosen from this much text. One that it lacks is too rare to pay its way.

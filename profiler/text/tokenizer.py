@@ -9,10 +9,10 @@ from sklearn.utils.validation import check_is_fitted
 from profiler.errors import ProfilerError
 from profiler.io.decoding import read_lines
 from profiler.io.texts import texts_of
+from profiler.parallel import in_order
 from profiler.progress import step
 from profiler.text.segmenter import Segmenter
 from profiler.text.tokens import Tokens, batches
-from profiler.threads import in_order
 from profiler.view import View
 
 Words = str | PathLike[str] | Iterable[str]

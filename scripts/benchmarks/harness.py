@@ -17,7 +17,7 @@ import psutil
 
 from benchmarks.process import Run, measure
 from benchmarks.report import Report
-from profiler.threads import thread_count
+from profiler.parallel import thread_count
 
 ROOT = Path(__file__).resolve().parents[2]
 CACHE = ROOT / ".benchmark"

@@ -7,7 +7,7 @@ import numpy as np
 from profiler.form import Array
 from profiler.learn.lanes.vector import LANES
 from profiler.learn.learner import Lesson
-from profiler.threads import in_order
+from profiler.parallel import in_order
 
 #: Lessons, each with the number of one of its columns.
 Block = Sequence[tuple[Lesson, int]]

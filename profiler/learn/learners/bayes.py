@@ -14,7 +14,7 @@ from profiler.learn.lanes.blocks import Block, in_blocks
 from profiler.learn.lanes.products import column_sums
 from profiler.learn.learner import JointLearner, Lesson
 from profiler.learn.matrices import take
-from profiler.threads import in_order
+from profiler.parallel import in_order
 
 
 class BayesLearner(JointLearner):

@@ -14,7 +14,7 @@ from profiler.learn.forms import Kernel, Linear
 from profiler.learn.learner import JointLearner, Lesson, capped
 from profiler.learn.learners.sparse import SparseLearner
 from profiler.learn.matrices import dense, take
-from profiler.threads import in_order
+from profiler.parallel import in_order
 
 # Landmarks and gamma are taken from about this many rows.
 SAMPLE_ROWS = 5_000

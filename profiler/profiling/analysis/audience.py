@@ -13,6 +13,7 @@ from profiler.errors import ProfilerError
 from profiler.form import Array
 from profiler.learn.targets import Prediction, Target
 from profiler.model.model import Model
+from profiler.parallel import in_order
 from profiler.profiling.analysis.drift import Drift, Measure
 from profiler.profiling.analysis.shares import estimate_shares
 from profiler.profiling.inputs import TEXT, has_text
@@ -20,7 +21,6 @@ from profiler.profiling.record import by_head, record_of
 from profiler.profiling.scoring import score
 from profiler.profiling.sogou import class_names
 from profiler.progress import notices, step
-from profiler.threads import in_order
 
 #: Shares are found from a random sample of at most this many users, and this many probabilities.
 #: Groups divide as much again between them, but none gets fewer users than the last figure.

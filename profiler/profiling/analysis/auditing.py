@@ -14,6 +14,7 @@ from profiler.learn.targets import Prediction
 from profiler.model.engine import Fit
 from profiler.model.model import Model
 from profiler.model.recipe import Recipe
+from profiler.parallel import in_order
 from profiler.profiling.analysis.tables import Rows, excerpt
 from profiler.profiling.inputs import TEXT, has_text
 from profiler.profiling.record import by_head, record_of
@@ -22,7 +23,6 @@ from profiler.profiling.tagging import ID
 from profiler.progress import step
 from profiler.tasks.job import Dataset
 from profiler.tasks.task import labels_of
-from profiler.threads import in_order
 
 #: How many users to suggest for labelling, unless told.
 NEXT_USERS = 100
