@@ -62,6 +62,8 @@ class Model(Form, kind="model.model"):
     extras: dict[str, Any] = field(default_factory=dict)
     #: What to install for the task, if it came from a package.
     distribution: str | None = None
+    #: Text columns whose private numbers and addresses were masked before any view was fitted.
+    masked: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.require(self.views.keys() <= self.recipe.views.keys(), "a view is not in the recipe")
@@ -81,7 +83,11 @@ class Model(Form, kind="model.model"):
         done = {} if done is None else done
         if view not in done:
             source = self.settings["views"][view].get("source")
-            rows = inputs if source is None else self.encode(inputs, source, done)
+            if source is not None:
+                rows = self.encode(inputs, source, done)
+            else:  # The views of text mask for themselves, as they also work outside a model.
+                masks = self.views[view].kind.startswith("text.")
+                rows = inputs if masks else masked(inputs, self.masked)
             done[view] = self.views[view].transform(rows)
         return done[view]
 
@@ -102,6 +108,17 @@ class Model(Form, kind="model.model"):
         from profiler.model.file import write_model
 
         write_model(self, path)
+
+
+def masked(inputs: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
+    """The rows with a token for each private number and address in these text columns."""
+    if not columns:
+        return inputs
+    from profiler.io.texts import texts_of
+    from profiler.text.masking import mask_users
+
+    texts = {name: mask_users(texts_of(inputs, name)) for name in columns}
+    return inputs.assign(**{n: pd.Series(one, inputs.index, object) for n, one in texts.items()})
 
 
 def heads_of(targets: Sequence[Target]) -> Heads:

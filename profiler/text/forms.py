@@ -15,15 +15,16 @@ from profiler.learn.matrices import row_blocks
 from profiler.text import hashing
 from profiler.text.habits import habits
 from profiler.text.hashing import hash_ngrams
-from profiler.text.segmenter import Segmenter
+from profiler.text.masking import mask_users
+from profiler.text.segmenter import REVISION, Segmenter
 from profiler.text.tokens import Tokens
 
 LONGEST = 12
 
 
-def tokens_of(rows: Any) -> Tokens:
+def tokens_of(rows: Any, revision: int = REVISION) -> Tokens:
     """Tokens as they are; users' texts through the default tokeniser."""
-    return rows if isinstance(rows, Tokens) else Segmenter().transform(rows)
+    return rows if isinstance(rows, Tokens) else Segmenter(revision=revision).transform(rows)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +35,8 @@ class NGramTable(Encoder, kind="text.ngrams"):
     size: int
     keys: Array
     weights: Array
+    #: That of the tokeniser for rows that are not yet tokens.
+    revision: int = 1
 
     def __post_init__(self) -> None:
         self.require(self.unit in ("word", "char"), "unknown unit")
@@ -51,7 +54,7 @@ class NGramTable(Encoder, kind="text.ngrams"):
     def transform(self, rows: Any, shared: int | None = None) -> csr_array:
         """``shared`` is for the training rows: how many n-grams owe their place to no one row."""
         table, weights = self._lookup
-        users = tokens_of(rows).joined
+        users = tokens_of(rows, self.revision).joined
         parts = hashing.count_known(*hash_ngrams(users, self.unit, self.size), table)
         hashing.weigh(*parts, weights, len(weights) if shared is None else shared)
         return csr_array(parts, shape=(len(users), len(self.keys)))
@@ -68,6 +71,8 @@ class VectorTable(Encoder, kind="text.vectors"):
     vectors: Array
     centre: Array
     spread: Array
+    #: That of the tokeniser for rows that are not yet tokens.
+    revision: int = 1
 
     def __post_init__(self) -> None:
         self.require(self.vectors.ndim == 2 and len(self.vectors) == len(self.words), "bad vectors")
@@ -83,7 +88,7 @@ class VectorTable(Encoder, kind="text.vectors"):
 
     def counts(self, rows: Any) -> csr_array:
         """How often each user wrote each known word."""
-        users = tokens_of(rows).joined
+        users = tokens_of(rows, self.revision).joined
         parts = hashing.count_known(*hash_ngrams(users, "word", 1), self._lookup[0])
         return csr_array(parts, shape=(len(users), len(self.words)))
 
@@ -130,7 +135,10 @@ class Habits(Encoder, kind="text.habits"):
     column: str
     centre: Array
     spread: Array
+    #: Whether private numbers and addresses are masked first.
+    masks: bool = False
 
     def transform(self, rows: Any) -> Array:
-        standard = (habits(texts_of(rows, self.column)) - self.centre) / self.spread
+        users = texts_of(rows, self.column)
+        standard = (habits(mask_users(users) if self.masks else users) - self.centre) / self.spread
         return np.asarray(standard.clip(-4, 4), np.float32)

@@ -13,6 +13,7 @@ from profiler.form import Array
 from profiler.parallel import in_order
 from profiler.text.forms import LONGEST, NGramTable, tokens_of
 from profiler.text.hashing import hash_ngrams
+from profiler.text.segmenter import REVISION
 from profiler.text.tokens import Tokens, batches
 from profiler.view import View
 
@@ -80,7 +81,7 @@ class NGrams(View):
         weights = (
             1 + np.log((1 + len(sample)) / (1 + users[kept].clip(self.min_users + 1)))
         ) ** self.idf
-        return NGramTable(self.unit, size, keys[kept], weights.astype(np.float16))
+        return NGramTable(self.unit, size, keys[kept], weights.astype(np.float16), REVISION)
 
     def transform(self, X: Any) -> csr_array:
         check_is_fitted(self)

@@ -3,13 +3,16 @@
 import re
 import threading
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 from profiler.errors import ProfilerError, require_choice
 from profiler.form import Encoder
 from profiler.io.texts import texts_of
+from profiler.text import dictionary
+from profiler.text.masking import TOKENS, mask
 from profiler.text.normalise import normalise, without_controls
 from profiler.text.tokens import GAP, Tokens, batches
 
@@ -17,23 +20,24 @@ from profiler.text.tokens import GAP, Tokens, batches
 _FOREIGN = "À-ÖØ-öø-\u1fff\u3041-\u30fa\u30fc-\u30ff\uac00-\ud7a3"
 _HAS_FOREIGN = re.compile(f"[{_FOREIGN}]")
 _INSIDE_WORD = re.compile(f"{GAP}(?<=[{_FOREIGN}a-zA-Z]{GAP})(?=[{_FOREIGN}a-zA-Z])")
-# A line of a jieba dictionary: a word, then perhaps a frequency, then perhaps a tag.
-_ENTRY = re.compile(r"(.+?)(?:\s+(\d{1,15}))?(?:\s+([a-z]+))?")
 # Several users a call: threads that trade the interpreter for each user mostly wait for it.
 _CALL_CHARACTERS = 25_000
+# To guess at unknown words, the original jieba tries up to 256 x 256 states for each character
+# that its model has never seen. In a text with more of them than this, it does not guess near them.
+_RARE_CHARACTERS = 4
 _building = threading.Lock()
 
-_TAGS = "ad ag an bg c df dg eng f g h in jn k ln mg mq ng nrfg nrt ns nt nz o p qe qg rg rr rz s"
-#: jieba's parts of speech, but for those that are only the start of another.
-TAGS = f"{_TAGS} tg ud ug uj ul uv uz vd vg vi vn vq w x yg zg".split()
-
-#: Words, each with its frequency and tag.
-Dictionary = frozenset[tuple[str, int | None, str]]
+#: The rules that new models tokenise by. Revision 2 masks private numbers, converts traditional
+#: phrases, keeps every dictionary word whole, and guesses no words among rare characters.
+REVISION = 2
 
 
 @dataclass(frozen=True, eq=False)
 class Segmenter(Encoder, kind="text.segmenter"):
-    """Turns users' texts into `Tokens`. The fields are `Tokenizer`'s options."""
+    """Turns users' texts into `Tokens`. The fields are `Tokenizer`'s options.
+
+    A saved model keeps the ``revision`` that it was trained with, and so predicts as it did.
+    """
 
     column: str = "text"
     engine: str = "rjieba"
@@ -42,9 +46,16 @@ class Segmenter(Encoder, kind="text.segmenter"):
     min_length: int = 1
     user_words: list[str] = field(default_factory=list)
     stop_words: list[str] = field(default_factory=list)
+    revision: int = 1
 
     def __post_init__(self) -> None:
         require_choice("engine", self.engine, ("rjieba", "jieba"))
+        self.require(1 <= self.revision <= REVISION, "its revision needs a newer release")
+
+    @property
+    def is_revised(self) -> bool:
+        """Whether the rules of revision 2 apply."""
+        return self.revision >= 2
 
     def transform(self, rows: Any) -> Tokens:
         return Tokens(self.cut(texts_of(rows, self.column)), self.tag)
@@ -55,14 +66,30 @@ class Segmenter(Encoder, kind="text.segmenter"):
 
     def _cut(self, users: list[str]) -> list[str]:
         text = self.spelling("".join([f"\t{user}\t\n" for user in users]))
-        if self.engine == "jieba":
-            # Its tags depend on the words around, so it segments and tags in one go.
-            joined = GAP.join([w for w, tag in _engine(self).cut(text) if self._keeps(w, tag)])
-        else:
-            joined = GAP.join(_engine(self).cut(text))
+        # Words with symbols are taken out first, and are the pieces at odd positions.
+        pieces = self._finder.split(text) if self.is_revised else [text]
+        pieces[::2] = map(self._cut_piece, pieces[::2])
+        # A second gap keeps `_finish` from joining one to the letters beside it.
+        pieces[1::2] = [GAP + word + GAP if self._keeps(word) else "" for word in pieces[1::2]]
+        joined = GAP.join(pieces)
         # Each user stands between a gap, a tab and a gap on either side.
         cut = [user[3:-3] for user in (GAP + joined).split("\n")[:-1]]
         return cut if self.engine == "jieba" else [*map(self._finish, cut)]
+
+    def _cut_piece(self, text: str) -> str:
+        if self.engine == "jieba":
+            # Its tags depend on the words around, so it segments and tags in one go.
+            return GAP.join([word for word, tag in self._posseg(text) if self._keeps(word, tag)])
+        return GAP.join(_engine(self).cut(text))
+
+    def _posseg(self, texts: str) -> Iterator[Any]:
+        """The original jieba's pairs of word and tag."""
+        engine = _engine(self)
+        blocks, rare = _posseg_patterns()
+        for text in re.split("(\t)", texts):
+            is_costly = self.is_revised and len(rare.findall(text)) > _RARE_CHARACTERS
+            for block in blocks.split(text) if is_costly else [text]:
+                yield from engine.cut(block, HMM=not (is_costly and rare.search(block)))
 
     def _finish(self, joined: str) -> str:
         if _HAS_FOREIGN.search(joined):
@@ -73,16 +100,17 @@ class Segmenter(Encoder, kind="text.segmenter"):
 
     def tag(self, word: str) -> str:
         """A word's part of speech, in jieba's tags. Other scripts count as ``eng``."""
+        if word in self._with_symbols:
+            return self._with_symbols[word]
         if _HAS_FOREIGN.search(word):
             return "eng"
-        engine = _engine(self)
-        pairs = list(engine.cut(word) if self.engine == "jieba" else engine.tag(word))
+        pairs = list(self._posseg(word) if self.engine == "jieba" else _engine(self).tag(word))
         # A compound takes after its last part.
         return str(tuple(pairs[-1])[1]) if pairs else "x"
 
     def require_tags(self, starts: list[str]) -> None:
         """Refuse a slip such as ``noun``, which would filter out every word."""
-        tags = (*TAGS, *{tag for _, _, tag in self.dictionary})
+        tags = (*dictionary.TAGS, *{tag for _, _, tag in self.entries})
         for start in starts:
             if not any(tag.startswith(start) for tag in tags):
                 raise ProfilerError(
@@ -98,34 +126,45 @@ class Segmenter(Encoder, kind="text.segmenter"):
 
     def spelling(self, texts: str) -> str:
         """The text as it is spelt before it is cut."""
-        return normalise(texts) if self.normalise else without_controls(texts)
+        texts = mask(texts) if self.is_revised else texts
+        return normalise(texts, self.is_revised) if self.normalise else without_controls(texts)
 
     @cached_property
     def _stop_words(self) -> frozenset[str]:
         return frozenset(self.spelling(word).strip() for word in self.stop_words)
 
     @cached_property
-    def dictionary(self) -> Dictionary:
-        """The user's words, spelt as the text will be. One without a tag is a noun."""
-        entries = filter(None, (_ENTRY.fullmatch(line.strip()) for line in self.user_words))
-        return frozenset(
-            (self.spelling(word), int(frequency) if frequency else None, tag or "n")
-            for word, frequency, tag in (entry.groups() for entry in entries)
-        )
+    def entries(self) -> frozenset[dictionary.Entry]:
+        """The user's words, spelt as the text will be."""
+        read = dictionary.checked_entries if self.is_revised else dictionary.read_entries
+        return frozenset(read(self.user_words, self.spelling))
+
+    @cached_property
+    def _with_symbols(self) -> dict[str, str]:
+        """The tags of the words that no engine would keep whole."""
+        if not self.is_revised:
+            return {}
+        tags = {word: tag for word, _, tag in sorted(self.entries, key=str)}
+        own = {word: tag for word, tag in tags.items() if dictionary.has_symbols(word)}
+        return own | dict.fromkeys(TOKENS, "nz")
+
+    @cached_property
+    def _finder(self) -> re.Pattern[str]:
+        return dictionary.finder(self._with_symbols)
 
 
 def _engine(segmenter: Segmenter) -> Any:
     # Engines live outside the form: they cannot be pickled, and folds and threads share one.
     with _building:
-        return _build(segmenter.engine, segmenter.dictionary)
+        return _build(segmenter.engine, segmenter.entries, segmenter.is_revised)
 
 
 @lru_cache(maxsize=8)
-def _build(name: str, dictionary: Dictionary) -> Any:
+def _build(name: str, entries: frozenset[dictionary.Entry], keep_whole: bool) -> Any:
     if name == "rjieba":
         import rjieba
 
-        if not dictionary:
+        if not entries:
             return rjieba
         engine = rjieba.Jieba()
     else:
@@ -139,6 +178,19 @@ def _build(name: str, dictionary: Dictionary) -> Any:
         words.initialized = True
         engine = jieba.posseg.POSTokenizer(words)
     # Short words first: the frequency that keeps a long word whole depends on those inside it.
-    for entry in sorted(dictionary, key=lambda entry: (len(entry[0]), str(entry))):
-        engine.add_word(*entry)
+    for word, frequency, tag in sorted(entries, key=lambda entry: (len(entry[0]), str(entry))):
+        if keep_whole and dictionary.has_symbols(word):
+            continue
+        engine.add_word(word, frequency, tag)
+        if keep_whole and frequency and len(list(engine.cut(word, False))) > 1:
+            engine.add_word(word, None, tag)  # Given no frequency, it works out one that is enough.
     return engine
+
+
+@cache
+def _posseg_patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
+    """What jieba cuts in one go, and a Han character that its model has never seen."""
+    from jieba import posseg
+
+    rare = {*map(chr, range(0x4E00, 0x9FD6))} - posseg.char_state_tab_P.keys()
+    return posseg.re_han_internal, re.compile(f"[{''.join(sorted(rare))}]")

@@ -7,6 +7,7 @@ import numpy as np
 from profiler.io.texts import texts_of
 from profiler.text.forms import Habits
 from profiler.text.habits import habits
+from profiler.text.masking import mask_users
 from profiler.view import View
 
 SAMPLE_USERS = 10_000
@@ -15,7 +16,8 @@ SAMPLE_USERS = 10_000
 class Style(View):
     """Lengths, and shares of spaces, capitals, Latin, digits, links, punctuation and emoji.
 
-    It reads the texts as written, since normalising hides most of these.
+    It reads the texts as written, since normalising hides most of these. Only private numbers and
+    addresses are masked, as by `Tokenizer`.
     """
 
     def __init__(self, column: str = "text") -> None:
@@ -23,5 +25,6 @@ class Style(View):
 
     def learn(self, X: Any, y: Any) -> Habits:
         users = texts_of(X, self.column)
-        measures = habits(users[:: len(users) // SAMPLE_USERS + 1])
-        return Habits(self.column, measures.mean(axis=0), np.maximum(measures.std(axis=0), 1e-3))
+        measures = habits(mask_users(users[:: len(users) // SAMPLE_USERS + 1]))
+        spread = np.maximum(measures.std(axis=0), 1e-3)
+        return Habits(self.column, measures.mean(axis=0), spread, masks=True)

@@ -11,7 +11,7 @@ from profiler.io.decoding import read_lines
 from profiler.io.texts import texts_of
 from profiler.parallel import in_order
 from profiler.progress import step
-from profiler.text.segmenter import Segmenter
+from profiler.text.segmenter import REVISION, Segmenter
 from profiler.text.tokens import Tokens, batches
 from profiler.view import View
 
@@ -19,7 +19,10 @@ Words = str | PathLike[str] | Iterable[str]
 
 
 class Tokenizer(View):
-    """Normalises and segments each user's texts.
+    """Masks, normalises and segments each user's texts.
+
+    Phone, identity and card numbers and e-mail addresses become ``<phone>``, ``<id>``, ``<card>``
+    and ``<email>``.
 
     ``pos`` keeps only words whose jieba tag starts with one of its items, such as
     ``["n", "v", "j"]``. ``user_words`` (lines of ``word [frequency] [tag]``) and ``stop_words`` are
@@ -53,7 +56,10 @@ class Tokenizer(View):
     def learn(self, X: Any, y: Any) -> Segmenter:
         pos = tag_list(self.pos)
         words = word_list(self.user_words), word_list(self.stop_words)
-        return Segmenter(self.column, self.engine, self.normalise, pos, self.min_length, *words)
+        options = self.column, self.engine, self.normalise, pos, self.min_length
+        segmenter = Segmenter(*options, *words, REVISION)
+        _ = segmenter.entries  # A bad line is refused now, and not at the first text.
+        return segmenter
 
     def transform(self, X: Any) -> Tokens:
         check_is_fitted(self)

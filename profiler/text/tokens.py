@@ -1,5 +1,6 @@
 """Tokenised users, held compactly."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -29,11 +30,25 @@ class Tokens(Joined[list[list[str]]]):
 
     def sample(self, characters: int) -> "Tokens":
         """Users from all through the list, whose tokens come to about ``characters`` at most."""
+        return self[self.sample_rows(characters)]
+
+    def sample_rows(self, characters: int) -> Array:
+        """The rows of `sample`."""
         total = sum(map(len, self.joined))
         if total <= characters:
-            return self
+            return np.arange(len(self))
         count = max(1, len(self) * characters // total)
-        return self[np.linspace(0, len(self) - 1, count).astype(np.intp)]
+        return np.linspace(0, len(self) - 1, count).astype(np.intp)
+
+    def by_writer(self, rows: Array, groups: Array | None) -> "Tokens":
+        """These rows, with all that have one number in ``groups`` joined into one user."""
+        if groups is None:
+            return self[rows]
+        copies: dict[int, list[str]] = defaultdict(list)
+        for row, group in zip(rows.tolist(), np.asarray(groups)[rows].tolist(), strict=True):
+            copies[group].append(self.joined[row])
+        between = f"{GAP}\t{GAP}"
+        return Tokens([between.join(dict.fromkeys(some)) for some in copies.values()], self.tag)
 
 
 def batches(users: list[str], characters: int = BATCH_CHARACTERS) -> Iterator[list[str]]:

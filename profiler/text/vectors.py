@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from math import isqrt
 from os import PathLike
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from gensim.models import Word2Vec
@@ -16,6 +16,7 @@ from profiler import limits
 from profiler.form import Array
 from profiler.text.forms import VectorTable, tokens_of
 from profiler.text.pretrained import read_vectors
+from profiler.text.segmenter import REVISION
 from profiler.text.tokenizer import tag_list
 from profiler.text.tokens import GAP, Tokens, batches
 from profiler.view import View
@@ -26,6 +27,7 @@ class WordVectors(View):
 
     A word gets a vector if ``min_users`` wrote it (five at the least, as the model file holds it
     readable), it has ``min_length`` characters, and its tag starts with an item of ``pos``, if any.
+    Copies of a user, given as ``groups``, count once.
     With more than ``ample_characters`` of tokens, the sample that they are learned from grows
     only as the square root of the text. ``pretrained`` reads them from a file in word2vec's text
     or binary format instead.
@@ -33,6 +35,7 @@ class WordVectors(View):
 
     # gensim gives the same vectors twice only with one worker.
     serial: ClassVar[bool] = True
+    uses_groups: ClassVar[bool] = True
 
     def __init__(
         self,
@@ -62,13 +65,23 @@ class WordVectors(View):
         self.pretrained = pretrained
         self.random_state = random_state
 
-    def learn(self, X: Any, y: Any) -> VectorTable:
+    def fit(self, X: Any, y: Any = None, groups: Array | None = None) -> Self:
+        self.form_ = self.learn(X, y, groups)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None, groups: Array | None = None) -> Array:
         tokens = tokens_of(X)
-        if self.ample_characters is not None:
-            tokens = tokens.sample(isqrt(self.ample_characters * sum(map(len, tokens.joined))))
+        return self.fit(tokens, y, groups).transform(tokens)
+
+    def learn(self, X: Any, y: Any, groups: Array | None = None) -> VectorTable:
+        tokens = tokens_of(X)
+        characters = sum(map(len, tokens.joined))
+        rows = tokens.sample_rows(isqrt((self.ample_characters or characters) * characters))
+        tokens = tokens.by_writer(rows, groups)
         words, vectors = read_vectors(self.pretrained) if self.pretrained else self._train(tokens)
         width = vectors.shape[1]
-        table = VectorTable(words, vectors.astype(np.float16), np.zeros(width), np.ones(width))
+        unscaled = np.zeros(width), np.ones(width)
+        table = VectorTable(words, vectors.astype(np.float16), *unscaled, REVISION)
         if not self.standardise:
             return table
         means = _means(table, tokens)

@@ -11,7 +11,9 @@ from sklearn.base import clone
 from profiler import ProfilerError, get_task
 from profiler.model import parts
 from profiler.text import Tokenizer
+from profiler.text.masking import mask
 from profiler.text.normalise import normalise, without_controls
+from profiler.text.segmenter import Segmenter
 
 SIMPLIFY = opencc.OpenCC("t2s")
 
@@ -81,9 +83,68 @@ def test_classic_keeps_exactly_what_posseg_and_its_rule_keep(shared_data, tmp_pa
 
         jieba.dt.tmp_dir = str(tmp_path)
         queries = (shared_data / "sogou" / "queries.txt").read_text("utf-8").splitlines()[::200]
+        queries = [query for query in queries if mask(query) == query]
         expected = [
             [word for word, tag in jieba.posseg.cut(query) if len(word) > 1 and tag[0] in "nvj"]
             for query in queries
         ]
     view = get_task("users").named_recipes()["classic"].views["tokens"]
     assert parts.build(Tokenizer, "tokens", view).fit_transform([queries])[0] == expected
+
+
+def test_phrases_whose_characters_are_each_simplified_too_are_converted():
+    assert words("回覆 藉口 瞭解 甦醒 沈默") == ["回复", "借口", "了解", "苏醒", "沉默"]
+    assert normalise("覆盖\t沈阳\t狼藉\t打坏") == "覆盖\t沈阳\t狼藉\t打坏"
+
+
+@pytest.mark.parametrize("engine", ["rjieba", "jieba"])
+def test_dictionary_words_stay_whole_whatever_is_in_them(engine):
+    lines = [
+        "[捂脸]",
+        "迈克尔·乔丹 nr",
+        "王者荣耀 nz 1024",
+        "Wi-Fi",
+        "ナルト",
+        "我的 1",
+        "[捂脸]哭",
+    ]
+    options = {"user_words": lines, "engine": engine}
+    whole = ["[捂脸]", "[捂脸]哭", "迈克尔·乔丹", "王者荣耀", "wi-fi", "ナルト", "の", "我的"]
+    assert words("".join(whole), **options) == whole
+    assert words("看迈克尔·乔丹[捂脸]", pos="nr", **options) == ["迈克尔·乔丹"]
+    assert words("好[捂脸]", stop_words=["[捂脸]"], **options) == ["好"]
+    assert "wi-fi" not in words("kiwi-fig", **options)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "王者 荣耀",
+        "new york",
+        "New York 5",
+        "王者荣耀 1.5",
+        "王者荣耀,10,nz",
+        "荣耀 0",
+        "4005550123",
+    ],
+)
+def test_a_dictionary_line_that_cannot_work_is_refused(line):
+    with pytest.raises(ProfilerError, match=f"line 2 of the dictionary .*'{line}'"):
+        Tokenizer(user_words=["绝地求生 game", line]).fit([])
+
+
+def test_classic_does_not_guess_at_words_among_rare_characters(monkeypatch):
+    assert words("黅黗鸔麄鼅数学", engine="jieba") == [*"黅黗鸔麄鼅", "数学"]
+    # The search that guesses is what takes the time.
+    monkeypatch.setattr("jieba.posseg.viterbi", lambda *_: pytest.fail("it searched"))
+    assert len(words("黅黗鸔的鼅，" * 50, engine="jieba")) == 300
+
+
+def test_a_tokeniser_saved_before_revisions_cuts_as_it_did():
+    description, arrays = Tokenizer(user_words=["[捂脸]"]).fit([]).form_.to_arrays()
+    description["fields"]["user_words"].append("王者 荣耀")
+    del description["fields"]["revision"]
+    old = Segmenter.from_arrays(description, arrays)
+    assert old.transform(["回覆[捂脸]19900001234"])[0] == [
+        ["回覆", "[", "捂脸", "]", "19900001234"]
+    ]

@@ -119,6 +119,6 @@ def test_a_training_row_looks_as_it_would_to_a_view_that_never_saw_it():
 
 @pytest.mark.parametrize("unit", ["word", "char"])
 def test_what_one_user_wrote_leaves_no_hash(unit):
-    common = ["call me"] * 3
-    with_secret = NGrams(unit, 6).fit([*common, "call 13900000000"]).form_.keys
+    common = ["call me"] * 5
+    with_secret = NGrams(unit, 6).fit([*common, "call 8642097"]).form_.keys
     assert set(with_secret) == set(NGrams(unit, 6).fit(common).form_.keys)

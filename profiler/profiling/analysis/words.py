@@ -14,7 +14,8 @@ from profiler.form import Array
 from profiler.io.texts import tidy
 from profiler.model.model import Model
 from profiler.profiling.forms import Vocabulary
-from profiler.text.segmenter import Segmenter
+from profiler.text.masking import find_private
+from profiler.text.segmenter import REVISION, Segmenter
 from profiler.text.tokens import GAP
 
 #: The vocabulary is read from a twentieth of the training text, within these many characters.
@@ -29,7 +30,8 @@ _CLUSTER = re.compile(".[\u0300-\u036f\u1160-\u11ff\u3099\u309a\uff9e\uff9f]*", 
 
 def segmenter_of(model: Model) -> Segmenter:
     """The model's tokeniser."""
-    return next((one for one in model.views.values() if isinstance(one, Segmenter)), Segmenter())
+    default = Segmenter(revision=REVISION) if model.masked else Segmenter()
+    return next((one for one in model.views.values() if isinstance(one, Segmenter)), default)
 
 
 def word_cutter(model: Model) -> Segmenter:
@@ -43,6 +45,17 @@ def words_of(cutter: Segmenter, text: str) -> list[str]:
 
 def places(cutter: Segmenter, text: str) -> Iterator[tuple[str, int, int]]:
     """Each word as the model spells it, with its start and end in ``text``."""
+    done = 0
+    private = find_private(text) if cutter.is_revised else ()
+    for token, start, end in [*private, ("", len(text), len(text))]:
+        for word, first, last in _plain_places(cutter, text[done:start]):
+            yield word, done + first, done + last
+        if token:
+            yield token, start, end
+        done = end
+
+
+def _plain_places(cutter: Segmenter, text: str) -> Iterator[tuple[str, int, int]]:
     spelt, end = cutter.spelling(text), 0
     clusters = _CLUSTER.findall(text) if len(spelt) != len(text) else []
     typed = list(accumulate(map(len, clusters), initial=0))
@@ -72,8 +85,15 @@ def unknown_shares(sample: list[list[str]], known: frozenset[str]) -> Array:
     return np.array([1 - sum(map(known.__contains__, words)) / len(words) for words in sample])
 
 
-def learn_vocabulary(cutter: Segmenter, users: Sequence[str]) -> tuple[Vocabulary, Array]:
-    """The common words, and each sampled user's share of other words, as if they were new."""
+def learn_vocabulary(
+    cutter: Segmenter, users: Sequence[str], groups: Array | None = None
+) -> tuple[Vocabulary, Array]:
+    """The common words, and each sampled user's share of other words, as if they were new.
+
+    Users with the same number in ``groups`` are copies, and only the first of them is read.
+    """
+    if groups is not None:
+        users = [users[row] for row in np.sort(np.unique(groups, return_index=True)[1])]
     characters = int(np.clip(sum(map(len, users)) // 20, *SAMPLE_CHARACTERS))
     each = max(FEWEST_CHARACTERS_A_USER, characters // max(len(users), 1))
     sample = sample_words(cutter, users, each, characters)
