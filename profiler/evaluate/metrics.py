@@ -17,12 +17,13 @@ from profiler.evaluate.intervals import mean_interval, ratio_interval, share_int
 from profiler.evaluate.reliability import calibration_error
 from profiler.evaluate.truth import class_truth, known_rows, tag_truth
 from profiler.form import Array
-from profiler.learn.targets import Prediction
+from profiler.learn.targets import Prediction, magnitude
 from profiler.progress import notices
 
 Figures = dict[str, Any]
 #: These describe the data as it was given, copies included.
 COUNTS = ("rows", "classes", "confusion", "unseen")
+LARGEST_SQUARED = 1e150
 
 
 def measure_all(
@@ -64,23 +65,30 @@ def measure(labels: pd.Series, prediction: Prediction) -> Figures:
 
 
 def measure_numbers(true: Array, predicted: Array) -> Figures:
-    """RMSE, MAE and MSE."""
-    true = np.asarray(true, dtype=float)
-    errors = np.abs(np.asarray(predicted, dtype=float) - true)
+    """RMSE, MAE and MSE. The last is left out if it is too large for a float."""
+    true, predicted = np.asarray(true, dtype=float), np.asarray(predicted, dtype=float)
+    unit = magnitude(np.r_[true, predicted])
+    true, errors = true / unit, np.abs(predicted / unit - true / unit)
     mse, mse_interval = float(np.mean(errors**2)), mean_interval(errors**2)
-    return {
+
+    def scaled(name: str, score: float, interval: Any, baseline: float, unit: float) -> Figures:
+        return {
+            name: float(score) * unit,
+            f"{name}_interval": interval and [end * unit for end in interval],
+            f"{name}_baseline": float(baseline) * unit,
+        }
+
+    rmse_interval = mse_interval and [end**0.5 for end in mse_interval]
+    median_error = np.abs(true - np.median(true)).mean()
+    figures = {
         "metric": "rmse",
         "rows": len(true),
-        "rmse": mse**0.5,
-        "rmse_interval": None if mse_interval is None else [end**0.5 for end in mse_interval],
-        "rmse_baseline": float(true.std()),
-        "mae": float(errors.mean()),
-        "mae_interval": mean_interval(errors),
-        "mae_baseline": float(np.abs(true - np.median(true)).mean()),
-        "mse": mse,
-        "mse_interval": mse_interval,
-        "mse_baseline": float(true.var()),
+        **scaled("rmse", mse**0.5, rmse_interval, true.std(), unit),
+        **scaled("mae", errors.mean(), mean_interval(errors), median_error, unit),
     }
+    if unit < LARGEST_SQUARED:
+        figures |= scaled("mse", mse, mse_interval, true.var(), unit**2)
+    return figures
 
 
 def precision_recall_f1(hits: int, predicted: int, actual: int) -> dict[str, float]:

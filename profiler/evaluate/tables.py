@@ -56,6 +56,8 @@ def cell(value: Any, column: str = "") -> str:
         return "" if value is None else str(value)
     if isinstance(value, int):
         return f"{value:,}"
+    if abs(value) >= 1e12:
+        return f"{value:.2e}"
     if 0 < abs(value) < 0.001:
         return f"{value:.1e}"
     return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3f}"

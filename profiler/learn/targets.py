@@ -13,6 +13,10 @@ from profiler.form import Array, Form
 
 TargetType = Literal["class", "tags", "number"]
 
+#: Learners work in single precision. It is ample for numbers whose standard deviation is in this
+#: range, and whose mean is at most `ORDINARY_OFFSET` standard deviations from 0.
+ORDINARY_SPREAD, ORDINARY_OFFSET = (1e-2, 1e6), 1e3
+
 
 @dataclass(frozen=True, eq=False)
 class Target(Form, kind="learn.target"):
@@ -110,6 +114,26 @@ class Prediction:
         """The predictions of some of the rows."""
         probabilities = None if self.probabilities is None else self.probabilities[rows]
         return Prediction(self.target, self.decisions[rows], probabilities)
+
+
+def magnitude(numbers: Array) -> float:
+    """A power of two near the largest number. To divide by it is exact, and no square overflows."""
+    return float(np.ldexp(1.0, np.frexp(np.abs(numbers).max(initial=0.0))[1] - 1))
+
+
+def working_scale(numbers: Array) -> tuple[float, float]:
+    """The unit and centre in which to learn a numeric target: 1 and 0 if it is of ordinary size.
+
+    Both are rounded to the spread's power of two, so that they say next to nothing of any one row.
+    """
+    size = magnitude(numbers)
+    mean, spread = (numbers / size).mean() * size, (numbers / size).std() * size
+    if numbers.min() == numbers.max():
+        return 1.0, float(numbers[0])
+    if ORDINARY_SPREAD[0] <= spread <= ORDINARY_SPREAD[1] and abs(mean) <= ORDINARY_OFFSET * spread:
+        return 1.0, 0.0
+    unit = magnitude(spread)
+    return unit, float(np.trunc(mean / unit) * unit)
 
 
 def _in_order(values: Iterable[Any]) -> list[Any]:

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,13 +15,15 @@ from profiler.errors import ProfilerError, blaming
 from profiler.evaluate.splits import Split, announce_copies, stratified
 from profiler.form import Array
 from profiler.learn.blend import Blender
+from profiler.learn.forms import Rescaled
+from profiler.learn.heads import Heads, width
 from profiler.learn.learner import Learner
-from profiler.learn.targets import Prediction, Target, TargetType
+from profiler.learn.targets import Prediction, Target, TargetType, working_scale
 from profiler.learn.teach import Teacher
 from profiler.model import parts
 from profiler.model.features import Features
 from profiler.model.members import Candidate, Trained, train_members
-from profiler.model.model import Model, heads_of
+from profiler.model.model import Model, Top, heads_of
 from profiler.model.recipe import RESAMPLING, Recipe
 from profiler.model.rounds import Rounds, Trial, rows_of
 from profiler.model.shrink import shrink
@@ -69,6 +71,8 @@ def fit(
         raise ProfilerError("there is no target to learn")
     targets = [Target.of(name, labels[name], (types or {}).get(name, "class")) for name in labels]
     codes = np.hstack([target.encode(labels[target.name]) for target in targets])
+    unit, centre = _working_scales(heads_of(targets), codes)
+    codes = codes / unit - centre / unit
     if unlabelled is not None:
         inputs = pd.concat([inputs, unlabelled], ignore_index=True)
         codes = np.vstack([codes, np.full((len(unlabelled), codes.shape[1]), np.nan)])
@@ -110,8 +114,35 @@ def fit(
     chosen = trained[choice.resample]
     summary = _summary(recipe, choice, chosen, rounds, codes) | {"seed": seed}
     members, top = shrink(chosen.members, choice.top)
+    if (unit != 1).any() or centre.any():
+        top, held_out, summary = _in_given_units(top, held_out, summary, unit, centre)
     views = features.encoders(used)
     return Fit(Model(task, recipe.to_dict(), views, members, top, summary), rows, held_out)
+
+
+def _working_scales(heads: Heads, codes: Array) -> tuple[Array, Array]:
+    """Each head's unit and centre. Class positions stay as they are."""
+    scales = [
+        (1.0, 0.0) if classes else working_scale(y[~np.isnan(y)])
+        for classes, y in zip(heads.classes, codes.T, strict=True)
+    ]
+    unit, centre = np.array(scales).T
+    return unit, centre
+
+
+def _in_given_units(
+    top: Top, held_out: dict[str, Prediction], summary: dict[str, Any], unit: Array, centre: Array
+) -> tuple[Top, dict[str, Prediction], dict[str, Any]]:
+    names = [target.name for target in top.targets for _ in target.heads]
+    for name, own_unit, own_centre in zip(names, unit, centre, strict=True):
+        if name in held_out and held_out[name].target.type == "number":
+            decisions = held_out[name].decisions * own_unit + own_centre
+            held_out[name] = replace(held_out[name], decisions=decisions)
+            for row in summary["members"]:
+                row["score"] *= float(own_unit) if row["target"] == name else 1
+    widths = [width(classes) for classes in heads_of(top.targets).classes]
+    stack = Rescaled(top.stack, unit.repeat(widths), centre.repeat(widths))
+    return replace(top, stack=stack), held_out, summary
 
 
 def _group_numbers(groups: Array | None, rows: int, with_unlabelled: int) -> Array:

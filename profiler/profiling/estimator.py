@@ -253,5 +253,5 @@ def _one_or_list(items: list[Any]) -> Any:
 
 def _headline(figures: Mapping[str, Any]) -> float:
     if figures["metric"] == "rmse":
-        return float(1 - figures["mse"] / (figures["mse_baseline"] or 1))
+        return float(1 - (figures["rmse"] / (figures["rmse_baseline"] or 1)) ** 2)
     return float(figures[figures["metric"]])

@@ -5,6 +5,7 @@ from profiler.learn.forms.columns import Constant, SideBySide, SomeClasses, side
 from profiler.learn.forms.kernel import Kernel
 from profiler.learn.forms.layers import Layers
 from profiler.learn.forms.linear import Linear
+from profiler.learn.forms.rescaled import Rescaled
 from profiler.learn.forms.trees import Trees
 
 __all__ = [
@@ -13,6 +14,7 @@ __all__ = [
     "Kernel",
     "Layers",
     "Linear",
+    "Rescaled",
     "SideBySide",
     "SomeClasses",
     "Trees",
