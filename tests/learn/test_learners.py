@@ -1,10 +1,14 @@
 """Each form predicts what the library's own estimator does."""
 
+import time
+import warnings
+
 import numpy as np
 import pytest
 from scipy.sparse import csr_array
 from sklearn.datasets import make_classification
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.multiclass import OneVsRestClassifier
@@ -45,6 +49,56 @@ def test_logistic(classes):
         probabilities(scores(LinearLearner(), X, lesson)),
         LogisticRegression().fit(X, y).predict_proba(X),
     )
+
+
+@pytest.mark.parametrize("layout", [np.asarray, np.float32, csr_array])
+@pytest.mark.parametrize("classes", [2, 3])
+def test_logistic_stops_early_where_scikit_learn_does_but_without_a_warning(classes, layout):
+    X, y, _ = problem(classes)
+    X, weights = layout(X * np.arange(1, 9)), 1.0 + np.arange(120) % 3
+    with pytest.warns(ConvergenceWarning):
+        theirs = LogisticRegression(C=2, max_iter=5).fit(X, y, weights)
+    ours = LinearLearner(2, max_iter=5).learn(X, Lesson(np.arange(120), y, weights, classes, 0))
+    close(ours.weights, theirs.coef_.T)
+    close(ours.bias, theirs.intercept_)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_l1_logistic_meets_the_conditions_of_its_optimum(classes):
+    X, y, lesson = problem(classes)
+    fitted = LinearLearner(0.5, "l1").learn(X, lesson)
+    errors = (probabilities(fitted.scores(X)) - np.eye(classes)[y])[:, -lesson.width :]
+    slopes, used = 0.5 * X.T @ errors, fitted.weights != 0
+    assert used.any() and not used.all()
+    close(slopes[used], -np.sign(fitted.weights[used]), 0.01)
+    assert (np.abs(slopes[~used]) < 1.01).all()
+
+
+@pytest.mark.parametrize("learner", [LinearLearner(), ForestLearner(5), SvmLearner()])
+def test_about_a_class_a_row_is_no_cause_for_a_warning(learner):
+    X, y = np.eye(24)[np.arange(30) % 24], np.arange(30) % 24
+    with warnings.catch_warnings(action="error"):
+        found = scores(learner, X, Lesson(np.arange(30), y, np.ones(30), 24, 0))
+    assert (found.argmax(axis=1) == y).mean() > 0.5
+
+
+def test_forests_on_several_threads_do_not_race_over_the_warning_filters(monkeypatch):
+    def reset_and_lose_the_turn():
+        reset()
+        time.sleep(0.001)
+
+    reset, (X, _, lesson) = warnings.resetwarnings, problem(2)
+    monkeypatch.setattr(warnings, "resetwarnings", reset_and_lose_the_turn)
+    with warnings.catch_warnings(record=True, action="always") as raised:
+        before = set(warnings.filters)
+        list(ForestLearner(5).learn_all(X, [lesson] * 24, 4))
+        assert not raised and before <= set(warnings.filters)
+
+
+def test_a_forest_learns_from_missing_values():
+    X, y, lesson = problem(2)
+    X = np.where(y == 1, np.nan, X[:, 0])[:, None]
+    assert ((scores(ForestLearner(5), X, lesson)[:, 0] > 0) == y).all()
 
 
 def test_ridge():

@@ -1,10 +1,14 @@
 """Random forests."""
 
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.base import is_classifier
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+from profiler.errors import ProfilerError
 from profiler.form import Array, Scorer
 from profiler.learn.forms import Trees
 from profiler.learn.learner import Learner, Lesson, sample
@@ -35,20 +39,51 @@ class ForestLearner(Learner):
 
     def learn(self, features: Any, lesson: Lesson) -> Scorer:
         features, lesson = sample(features, lesson, self.max_rows)
-        forest = (RandomForestClassifier if lesson.classes else RandomForestRegressor)(
-            n_estimators=self.trees,
+        tree = partial(
+            DecisionTreeClassifier if lesson.classes else DecisionTreeRegressor,
             max_depth=self.max_depth,
             min_samples_split=self.min_samples_split,
             min_samples_leaf=self.min_samples_leaf,
             max_features=self.max_features or ("sqrt" if lesson.classes else 1.0),
-            random_state=lesson.seed,
         )
-        return export_forest(forest.fit(dense(features, np.float32), lesson.y, lesson.weights))
+        return grow_forest(tree, self.trees, features, lesson.y, lesson.seed, lesson.weights)
 
 
-def export_forest(forest: Any) -> Trees:
-    """The form of a fitted scikit-learn forest with one output."""
-    trees = [estimator.tree_ for estimator in forest.estimators_]
+def grow_forest(
+    make_tree: Callable[..., Any],
+    trees: int,
+    features: Any,
+    y: Array,
+    seed: int,
+    weights: Array | None = None,
+    max_samples: int | None = None,
+) -> Trees:
+    """Grow the trees of scikit-learn's random forest, in a way that is safe on several threads.
+
+    That forest empties and refills the process's warning filters around every tree, so forests on
+    other threads find them empty, warn about ``delayed``, and may leave them so.
+    """
+    if trees < 1:
+        raise ProfilerError(f"trees must be at least 1; got {trees!r}")
+    matrix, rows = dense(features, np.float32), len(y)
+    chances = None if weights is None else weights / weights.sum()
+    if is_classifier(make_tree()) and rows < (enough := 2 * len(np.unique(y))):
+        # With fewer rows, scikit-learn warns that the classes may be numbers. The extra rows
+        # are never drawn, so they change no tree.
+        matrix, y = np.resize(matrix, (enough, matrix.shape[1])), np.resize(y, enough)
+    # A tree looks for missing values only when it checks its input, which is slow.
+    has_missing, grown = not np.isfinite(matrix).all(), []
+    for tree_seed in np.random.RandomState(seed).randint(2**31 - 1, size=trees).tolist():
+        drawn = np.random.RandomState(tree_seed).choice(rows, max_samples or rows, p=chances)
+        tree = make_tree(random_state=tree_seed)
+        times_drawn = np.bincount(drawn, minlength=len(y))
+        grown.append(tree.fit(matrix, y, sample_weight=times_drawn, check_input=has_missing))
+    return export_forest(grown)
+
+
+def export_forest(estimators: Iterable[Any]) -> Trees:
+    """The form that averages fitted scikit-learn trees with one output."""
+    trees = [estimator.tree_ for estimator in estimators]
 
     def joined(name: str) -> Array:
         return np.concatenate([getattr(tree, name) for tree in trees])
@@ -67,5 +102,5 @@ def export_forest(forest: Any) -> Trees:
         missing_right=joined("missing_go_to_left")[is_split] == 0,
         children=number[children[is_split]],
         leaves=joined("value")[~is_split, 0] / len(trees),
-        features=forest.n_features_in_,
+        features=int(trees[0].n_features),
     )
