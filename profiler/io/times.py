@@ -15,6 +15,8 @@ from functools import cache
 from typing import Any, Literal, Self
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from profiler.errors import ProfilerError
 from profiler.io.values import Ambiguous, checked
@@ -22,12 +24,12 @@ from profiler.io.values import Ambiguous, checked
 _YEAR_FIRST = r"^(\d{4}) ?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?)日?"
 _YEAR_LAST = r"^(\d\d?)([-/.])(\d\d?)[-/.](\d{4}|\d\d)\b"
 _MONTH_NAME = r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
-_NAMED_DATE = rf"(?=.*{_MONTH_NAME})\D*\d\d?(?:st|nd|rd|th)?\W.*\d\d"
+_DAY_AND_YEAR = r"(?i)\D*\d\d?(?:st|nd|rd|th)?\W.*\d\d"
 _CLOCK = r"(?::\d\d|^\d{4}-\d\d?-\d\d? \d+)(?:\.\d+)?(?: ?[AaPp][Mm])?"
 _ZONE = r"(?:UTC|GMT)? ?[+-]\d\d?(?::?\d\d)?|[Zz]|UTC|GMT"
-# The groups are the time, its zone, and the year that Weibo and Twitter put last. The zone's name
-# may follow its offset, as in JavaScript, Java and Go.
-_ZONED = rf"^(.*?{_CLOCK}) ?({_ZONE})(?: ?\(.*\)|\[.*\]| [A-Z]{{3,5}})?( .*)?$"
+# The zone's name may follow its offset, as in JavaScript, Java and Go. Weibo puts the year last.
+_ZONE_NAME = r" ?\(.*\)|\[.*\]| [A-Z]{3,5}"
+_ZONED = rf"^(?P<time>.*?{_CLOCK}) ?(?P<zone>{_ZONE})(?:{_ZONE_NAME})?(?P<rest>(?: .*)?)$"
 _LONGEST_OFFSET = timedelta(hours=14)
 _EARLIEST, _LATEST = pd.Timestamp("0001-01-03"), pd.Timestamp("9999-12-29")
 _EXCEL_DAY = r"[2-6][0-9]{4}(?:\.[0-9]+)?"
@@ -222,13 +224,11 @@ def _refuse_utc(written: pd.Series, offset: pd.Series) -> None:
 def _read(written: pd.Series, counts: bool) -> tuple[pd.Series, pd.Series]:
     """The clock that each cell shows, and its offset from UTC: NaT if it states none."""
     text = _standardised(written, counts)
-    zoned = text[text.str.fullmatch(_ZONED)]
-    zones = zoned.str.replace(_ZONED, r"\2", regex=True)
-    offsets = {zone: _offset(zone.upper()) for zone in zones.unique()}
-    offset = pd.to_timedelta(zones.map(offsets)).reindex(text.index).dt.as_unit("us")
-    if len(zoned):
-        bare = zoned.str.replace(_ZONED, r"\1\3", regex=True)
-        text[zoned.index] = bare.where(offset.notna(), "")
+    parts = pc.extract_regex(pa.array(text), _ZONED)
+    time, zones, rest = (pc.struct_field(parts, n).to_pandas().astype("str") for n in range(3))
+    offsets = {zone: _offset(zone.upper()) for zone in zones.dropna().unique()}
+    offset = pd.to_timedelta(zones.map(offsets)).dt.as_unit("us")
+    text = text.where(zones.isna(), (time + rest).where(offset.notna(), ""))
     clock = _clock_times(text, counts)
     if counts:
         unix = _unix_times(text)
@@ -260,7 +260,9 @@ def _standardised(written: pd.Series, counts: bool) -> pd.Series:
 
 def _clock_times(text: pd.Series, counts: bool) -> pd.Series:
     numeric = text.str.match(r"\d{4}-\d\d?-\d")
-    worded = (numeric & text.str.contains(r"(?i)[ap]m$")) | text.str.match(f"(?i){_NAMED_DATE}")
+    named = text[text.str.contains(f"(?i){_MONTH_NAME}")].str.match(_DAY_AND_YEAR)
+    worded = numeric & text.str.contains(r"(?i)[ap]m$")
+    worded |= named.reindex(text.index, fill_value=False)
     times = _parsed(text.where(numeric & ~worded), "ISO8601")
     times = times.fillna(_parsed(text.where(worded), "mixed"))
     if counts:
