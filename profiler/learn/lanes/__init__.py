@@ -1,1 +1,1 @@
-"""Compiled loops that work on sixteen linear models at once."""
+"""The former place of `profiler.learn.kernels`, until its importers have moved."""

@@ -22,11 +22,11 @@ DEFAULT_LEFT, HAS_MISSING = 2, 8
 class BoostingLearner(Learner):
     """Boosted trees. Features need no scaling, and may be missing.
 
-    With ``patience``, ``trees`` is a ceiling: a trial on part of the rows stops once that many
-    rounds bring nothing, and the best number is then grown on all rows. ``feature_fraction`` of
-    the features are drawn for each tree, and ``split_fraction`` of those for each split.
+    With ``patience``, ``trees`` is a ceiling: a first run stops early, after that many rounds with
+    no gain on validation rows, and the best number is then grown on all rows. ``feature_fraction``
+    of the features are drawn for each tree, and ``split_fraction`` of those for each split.
     ``random_splits`` draws thresholds at random, which smooths the fit. ``loss`` is for numbers:
-    ``"squared"``, or ``"huber"`` to mind less the errors beyond ``huber_delta`` standard deviations
+    ``"squared"``, or ``"huber"`` to down-weight errors beyond ``huber_delta`` standard deviations
     of the label. ``threads`` is for a caller with a single large lesson, and changes no result.
     """
 
@@ -69,7 +69,7 @@ class BoostingLearner(Learner):
         """Train LightGBM's own model."""
         require_choice("loss", self.loss, ("squared", "huber"))
         settings = self._settings(lesson)
-        # The form scores in single precision, so the thresholds are placed in it too.
+        # Scoring uses float32, so the thresholds are chosen on float32 values too.
         rows = lightgbm.Dataset(
             dense(features, np.float32), lesson.y, weight=lesson.weights, params=settings
         )
@@ -84,15 +84,15 @@ class BoostingLearner(Learner):
         train, held = validation_split(lesson, 0.15)
         if not len(held):
             return min(self.trees, self.patience)
-        trial = lightgbm.train(
+        first_run = lightgbm.train(
             settings,
             rows.subset(train.tolist()),
             self.trees,
             valid_sets=[rows.subset(held.tolist())],
             callbacks=[lightgbm.early_stopping(self.patience, verbose=False)],
         )
-        # More rows bear more trees.
-        return min(self.trees, round(trial.best_iteration * len(lesson.y) / len(train)))
+        # The final run has more rows, so it gets proportionally more trees.
+        return min(self.trees, round(first_run.best_iteration * len(lesson.y) / len(train)))
 
     def _settings(self, lesson: Lesson) -> dict[str, Any]:
         for_numbers = "huber" if self.loss == "huber" else "regression"
@@ -113,7 +113,7 @@ class BoostingLearner(Learner):
             "seed": lesson.seed,
             "num_threads": self.threads,
             "deterministic": True,
-            # Left alone, LightGBM picks a layout by timing both.
+            # By default LightGBM picks a layout by timing both, which is not reproducible.
             "force_col_wise": True,
             "verbosity": -1,
         }

@@ -62,7 +62,7 @@ class NeuralLearner(Learner):
 
     def learn(self, features: Any, lesson: Lesson) -> Scorer:
         self._check_options()
-        # Sums split over threads round differently from machine to machine.
+        # With several threads, the result would depend on the number of cores.
         torch.set_num_threads(1)
         rows = dense(features, np.float32)
         if not np.isfinite(rows).all():
@@ -74,12 +74,14 @@ class NeuralLearner(Learner):
         history = self._train(network, scaler.transform(rows), (lesson.y - centre) / unit, lesson)
 
         layers, skip = network.export()
-        shift, stretch = -scaler.mean_ / scaler.scale_, 1 / scaler.scale_
-        layers[0] = _fed_by(layers[0], stretch, shift)
-        layers[-1] = _feeding(layers[-1], unit, centre)
+        shift, scale = -scaler.mean_ / scaler.scale_, 1 / scaler.scale_
+        layers[0] = _with_input_scaling(layers[0], scale, shift)
+        layers[-1] = _with_output_scaling(layers[-1], unit, centre)
         return Layers(
             layers,
-            None if skip is None else _feeding(_fed_by(skip, stretch, shift), unit, 0.0),
+            None
+            if skip is None
+            else _with_output_scaling(_with_input_scaling(skip, scale, shift), unit, 0.0),
             {name: [float(loss * unit**2) for loss in losses] for name, losses in history.items()},
         )
 
@@ -91,11 +93,11 @@ class NeuralLearner(Learner):
                 raise ProfilerError(f"{name} must be from 0 to below 1; got {share!r}")
 
     def _train(
-        self, network: "Network", rows: Array, answers: Array, lesson: Lesson
+        self, network: "Network", rows: Array, targets: Array, lesson: Lesson
     ) -> dict[str, list[float]]:
         x, y, weights = (
             torch.tensor(one, dtype=torch.float32)
-            for one in (rows, answers, lesson.weights / lesson.weights.mean())
+            for one in (rows, targets, lesson.weights / lesson.weights.mean())
         )
         train, held = map(torch.from_numpy, validation_split(lesson, self.validation))
         optimizer = torch.optim.AdamW(
@@ -105,7 +107,7 @@ class NeuralLearner(Learner):
         def loss_on(some: Tensor) -> Tensor:
             return (_losses(network(x[some]), y[some], lesson.classes) * weights[some]).mean()
 
-        def descend(batch: Tensor) -> float:
+        def train_step(batch: Tensor) -> float:
             optimizer.zero_grad()
             loss = loss_on(batch)
             torch.autograd.backward(loss)
@@ -118,9 +120,9 @@ class NeuralLearner(Learner):
         for epoch in range(self.epochs):
             network.train()
             shuffled = train[torch.randperm(len(train), generator=network.generator)]
-            # Equal batches: batch norm cannot learn from a last one of a single row.
+            # Batches are of equal size, because batch norm fails on a last batch of one row.
             batches = shuffled.tensor_split(max(1, len(train) // self.batch_size))
-            training.append(float(np.mean([descend(batch) for batch in batches])))
+            training.append(float(np.mean([train_step(batch) for batch in batches])))
             if not np.isfinite(training[-1]):
                 raise ProfilerError("the network diverged; lower its learning_rate")
             network.eval()
@@ -137,7 +139,7 @@ class NeuralLearner(Learner):
 
 
 class Network(nn.Module):
-    """Draws from its own generator: torch's global one is shared by all threads."""
+    """A multilayer perceptron with its own random generator, as all threads share torch's."""
 
     def __init__(
         self, sizes: Sequence[int], batch_norm: bool, dropout: float, wide: bool, seed: int
@@ -173,9 +175,9 @@ class Network(nn.Module):
         layers = [_export(layer) for layer in self.layers]
         for position, norm in enumerate(self.norms):
             if isinstance(norm, nn.BatchNorm1d):
-                stretch = _array(norm.weight) / np.sqrt(_array(norm.running_var) + norm.eps)
-                shift = _array(norm.bias) - _array(norm.running_mean) * stretch
-                layers[position] = _feeding(layers[position], stretch, shift)
+                scale = _array(norm.weight) / np.sqrt(_array(norm.running_var) + norm.eps)
+                shift = _array(norm.bias) - _array(norm.running_mean) * scale
+                layers[position] = _with_output_scaling(layers[position], scale, shift)
         return layers, None if self.skip is None else _export(self.skip)
 
 
@@ -195,11 +197,11 @@ def _export(layer: nn.Module) -> Linear:
     return Linear(_array(layer.weight).T, _array(layer.bias))
 
 
-def _fed_by(layer: Linear, stretch: Array, shift: Array) -> Linear:
-    """The layer that does what ``layer`` does to ``rows * stretch + shift``."""
-    return Linear(layer.weights * stretch[:, None], layer.bias + shift @ layer.weights)
+def _with_input_scaling(layer: Linear, scale: Array, shift: Array) -> Linear:
+    """The layer that does what ``layer`` does to ``rows * scale + shift``."""
+    return Linear(layer.weights * scale[:, None], layer.bias + shift @ layer.weights)
 
 
-def _feeding(layer: Linear, stretch: Array | float, shift: Array | float) -> Linear:
-    """The layer whose output is that of ``layer``, times ``stretch``, plus ``shift``."""
-    return Linear(layer.weights * stretch, layer.bias * stretch + shift)
+def _with_output_scaling(layer: Linear, scale: Array | float, shift: Array | float) -> Linear:
+    """The layer whose output is that of ``layer``, times ``scale``, plus ``shift``."""
+    return Linear(layer.weights * scale, layer.bias * scale + shift)

@@ -1,6 +1,6 @@
-"""Linear models for n-grams: every fold and class of every target in a few passes."""
+"""Linear models for n-grams. The models of all folds, classes and targets train side by side."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -10,14 +10,17 @@ from scipy.sparse import csr_array
 from profiler.errors import ProfilerError, require_choice
 from profiler.form import Array
 from profiler.learn.forms import Linear
-from profiler.learn.lanes import vector
-from profiler.learn.lanes.blocks import Block, in_blocks
-from profiler.learn.lanes.descent import add_column_totals, best_bias, descend
-from profiler.learn.lanes.products import column_sums, csr_parts, product
+from profiler.learn.kernels import simd
+from profiler.learn.kernels.coordinate_descent import best_bias, run_epoch
+from profiler.learn.kernels.products import add_column_totals, column_sums, csr_parts, product
 from profiler.learn.learner import JointLearner, Lesson
+from profiler.parallel import in_order
 
 # The bias is the weight of a constant feature whose square is this. A larger one slows the descent.
 BIAS_SCALE = 0.25
+
+#: The models that are trained together: each is a lesson and one of its score columns.
+Block = Sequence[tuple[Lesson, int]]
 
 
 class SparseLearner(JointLearner):
@@ -55,7 +58,7 @@ class SparseLearner(JointLearner):
         entries, squares = np.zeros((2, matrix.shape[1]), np.float32)
         add_column_totals(*csr_parts(matrix)[1:], entries, squares)
         idf = 1 + np.log(np.float32(1 + matrix.shape[0]) / (1 + entries))
-        scales = _keeping_length(idf ** np.float32(2 * self.rarity), squares)
+        scales = _normalised(idf ** np.float32(2 * self.rarity), squares)
         squares *= scales
         solve = partial(self._solve, matrix, scales, squares)
         solved = in_blocks(solve, lessons, [one.width for one in lessons], jobs)
@@ -64,17 +67,17 @@ class SparseLearner(JointLearner):
 
     def _solve(self, matrix: csr_array, scales: Array, squares: Array, block: Block) -> Array:
         """A column for each model: its weights, and last its bias."""
-        y, cost = vector.zeros(matrix.shape[0]), vector.zeros(matrix.shape[0])
-        hinge = np.zeros(vector.LANES, bool)
+        y, cost = simd.zeros(matrix.shape[0]), simd.zeros(matrix.shape[0])
+        hinge = np.zeros(simd.LANES, bool)
         for lane, (lesson, column) in enumerate(block):
             y[lesson.rows, lane] = lesson.column(column) - _centre(lesson)
             cost[lesson.rows, lane] = lesson.weights
             hinge[lane] = self.loss == "hinge" and lesson.classes > 0
         ratios = (
-            _keeping_length(self._squared_ratios(matrix, y, cost), squares) if self.ratios else None
+            _normalised(self._squared_ratios(matrix, y, cost), squares) if self.ratios else None
         )
         cost *= self.C
-        solution = vector.zeros(matrix.shape[1] + 1)
+        solution = simd.zeros(matrix.shape[1] + 1)
         bias = self._descend(matrix, y, cost, hinge, scales, ratios, solution, block[0][0].seed)
         # In place: with a million rows, each of these takes 64 MB on each thread.
         errors = product(matrix, solution)
@@ -96,19 +99,18 @@ class SparseLearner(JointLearner):
     ) -> Array:
         """Train ``weights``, and return the biases."""
         indptr, indices, data = csr_parts(matrix)
-        dual, bias = vector.zeros(len(y)), np.zeros(vector.LANES)
-        pending, enough = (
-            np.ones(vector.LANES, bool),
-            self.tolerance**2 * np.einsum("rl,rl->l", y, y),
-        )
-        state = y, cost, pending, hinge, scales, ratios, dual, weights, bias, BIAS_SCALE
-        # Each model has its own end, and an order that owes nothing to the others in its block.
+        dual, bias = simd.zeros(len(y)), np.zeros(simd.LANES)
+        active = np.ones(simd.LANES, bool)
+        threshold = self.tolerance**2 * np.einsum("rl,rl->l", y, y)
+        state = y, cost, active, hinge, scales, ratios, dual, weights, bias, BIAS_SCALE
+        # Each model stops by its own gradient and sees the same order of rows in any block, so its
+        # result does not depend on the models beside it.
         random = np.random.default_rng(seed)
         for _ in range(self.epochs):
-            order, gradient = random.permutation(len(y)), np.zeros(vector.LANES)
-            descend(indptr, indices, data, order, *state, vector.zeros(4), gradient)
-            pending &= gradient > enough
-            if not pending.any():
+            order, gradient = random.permutation(len(y)), np.zeros(simd.LANES)
+            run_epoch(indptr, indices, data, order, *state, simd.zeros(4), gradient)
+            active &= gradient > threshold
+            if not active.any():
                 break
         return bias
 
@@ -124,12 +126,31 @@ class SparseLearner(JointLearner):
         return np.log(counts, out=counts)
 
 
+def in_blocks(
+    solve: Callable[[Block], Array], lessons: Sequence[Lesson], widths: Sequence[int], jobs: int
+) -> Iterator[Array]:
+    """Solve all lessons' columns in blocks of `LANES`, and yield each lesson's as one matrix.
+
+    ``solve`` returns a column for each item of a block. A block may span several lessons.
+    """
+    columns = [(one, n) for one, width in zip(lessons, widths, strict=True) for n in range(width)]
+    blocks = (columns[at : at + simd.LANES] for at in range(0, len(columns), simd.LANES))
+    solved, left = in_order(solve, blocks, jobs), np.empty((0, 0))
+    for wanted in widths:
+        parts = []
+        while wanted:
+            left = left if left.shape[1] else next(solved)
+            parts.append(left[:, :wanted])
+            left, wanted = left[:, wanted:], wanted - parts[-1].shape[1]
+        yield parts[0] if len(parts) == 1 else np.hstack(parts)
+
+
 def _centre(lesson: Lesson) -> float:
-    """What is taken off a number before learning, so that the penalty does not pull it to 0."""
-    return 0.0 if lesson.classes else float(lesson.y.mean())
+    """The mean of a numeric target. It is subtracted first, so the penalty does not shrink it."""
+    return 0.0 if lesson.classes else float(np.average(lesson.y, weights=lesson.weights))
 
 
-def _keeping_length(scales: Array, squares: Array) -> Array:
-    """Multiply features' squared scales by what leaves the mean row as long as it was."""
+def _normalised(scales: Array, squares: Array) -> Array:
+    """Rescale the features' squared scales, in place, so that rows keep their mean squared norm."""
     scales *= squares.sum() / np.maximum(squares @ scales, 1e-12)
     return scales

@@ -64,7 +64,7 @@ class SvmLearner(JointLearner):
     def _approximate(
         self, features: Any, lessons: Sequence[Lesson], jobs: int, landmarks: int
     ) -> Iterator[Scorer]:
-        """The mapping reads no label, so all lessons share one."""
+        """Linear SVMs on Nystroem features. These use no label, so all lessons share them."""
         stride = max(features.shape[0] // max(SAMPLE_ROWS, landmarks), 1)
         some = dense(take(features, np.arange(0, features.shape[0], stride)))
         gamma, count = self._gamma(some), min(landmarks, len(some))

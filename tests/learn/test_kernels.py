@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.sparse import random_array
 
-from profiler.learn.lanes.products import column_sums, product
+from profiler.learn.kernels.products import column_sums, product
 
 
 @pytest.mark.parametrize("features", [1, 3, 40])

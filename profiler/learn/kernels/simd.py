@@ -1,7 +1,8 @@
-"""Sixteen floats handled as one value inside numba code.
+"""SIMD vectors of sixteen float32 lanes for numba code, written as LLVM intrinsics.
 
-A row of sixteen weights fills one cache line, so sixteen linear models cost about as much to train
-as one. numba does not vectorise so short a loop by itself.
+Each lane holds one linear model. A feature's sixteen weights fill one cache line, so sixteen models
+cost little more to train than one. Plain numba loops over the lanes give the same numbers, but
+take two to three times as long.
 """
 
 from collections.abc import Callable
@@ -18,32 +19,32 @@ LANES = 16
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 
 
-class _LanesType(types.Type):
+class _VectorType(types.Type):
     def __init__(self) -> None:
-        super().__init__(name="Lanes")
+        super().__init__(name="Float32x16")
 
 
-_lanes = _LanesType()
+_vector = _VectorType()
 
 
-@register_model(_LanesType)
-class _LanesModel(models.PrimitiveModel):
+@register_model(_VectorType)
+class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, numba_type: Any) -> None:
         super().__init__(manager, numba_type, _VECTOR)  # type: ignore[no-untyped-call]
 
 
-# Its functions are called without their first parameter, which a type checker cannot follow.
+# Callers omit an intrinsic's first parameter, so its signature is hidden from the type checker.
 _intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
 
 
 def zeros(rows: int) -> Array:
     """A rows x `LANES` matrix whose rows do not straddle cache lines."""
-    spare = np.zeros((rows + 1) * LANES, np.float32)
-    start = -spare.ctypes.data // spare.itemsize % LANES
-    return spare[start : start + rows * LANES].reshape(rows, LANES)
+    buffer = np.zeros((rows + 1) * LANES, np.float32)
+    start = -buffer.ctypes.data // buffer.itemsize % LANES
+    return buffer[start : start + rows * LANES].reshape(rows, LANES)
 
 
-def _row(context: Any, builder: Any, matrix_type: Any, matrix: Any, row: Any) -> Any:
+def _row_pointer(context: Any, builder: Any, matrix_type: Any, matrix: Any, row: Any) -> Any:
     data = context.make_array(matrix_type)(context, builder, matrix).data
     return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [row])
 
@@ -53,21 +54,21 @@ def load(typing_context: Any, matrix: Any, row: Any) -> Any:
     """``matrix[row]``, of a C-ordered float32 matrix with `LANES` columns."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_row(context, builder, matrix, *arguments), align=4)
+        return builder.load(_row_pointer(context, builder, matrix, *arguments), align=4)
 
-    return _lanes(matrix, types.intp), build
+    return _vector(matrix, types.intp), build
 
 
 @_intrinsic
-def load_from(typing_context: Any, vector: Any, first: Any) -> Any:
-    """``vector[first : first + LANES]``, of a contiguous float32 vector."""
+def load_from(typing_context: Any, array: Any, first: Any) -> Any:
+    """``array[first : first + LANES]``, of a flat, contiguous float32 array."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(vector)(context, builder, arguments[0]).data
+        data = context.make_array(array)(context, builder, arguments[0]).data
         start = builder.bitcast(builder.gep(data, [arguments[1]]), _VECTOR.as_pointer())
         return builder.load(start, align=4)
 
-    return _lanes(vector, types.intp), build
+    return _vector(array, types.intp), build
 
 
 @_intrinsic
@@ -75,19 +76,19 @@ def store(typing_context: Any, matrix: Any, row: Any, value: Any) -> Any:
     """``matrix[row] = value``."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        builder.store(arguments[2], _row(context, builder, matrix, *arguments[:2]), align=4)
+        builder.store(arguments[2], _row_pointer(context, builder, matrix, *arguments[:2]), align=4)
 
-    return types.void(matrix, types.intp, _lanes), build
+    return types.void(matrix, types.intp, _vector), build
 
 
 @_intrinsic
-def times(typing_context: Any, left: Any, right: Any) -> Any:
+def multiply(typing_context: Any, left: Any, right: Any) -> Any:
     """``left * right``, lane by lane."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.fmul(*arguments)
 
-    return _lanes(_lanes, _lanes), build
+    return _vector(_vector, _vector), build
 
 
 @_intrinsic
@@ -96,7 +97,7 @@ def add_scaled(typing_context: Any, total: Any, value: Any, scale: Any) -> Any:
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         first = builder.insert_element(_VECTOR(ir.Undefined), arguments[2], ir.IntType(32)(0))
-        spread = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
-        return builder.fadd(arguments[0], builder.fmul(arguments[1], spread))
+        broadcast = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+        return builder.fadd(arguments[0], builder.fmul(arguments[1], broadcast))
 
-    return _lanes(_lanes, _lanes, types.float32), build
+    return _vector(_vector, _vector, types.float32), build
