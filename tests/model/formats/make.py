@@ -130,6 +130,7 @@ def table(rng, folder):
             "boxes": rng.integers(1, 5, count),
             "grade": np.array(["a", "b", "c"])[(shop + paid) % 3],
             "price": (10 * size + 30 * (shop % 2) + 9 * paid).round(2),
+            "atoms": 3e20 * size,
         }
     )
     new = orders[80:].assign(
@@ -157,7 +158,11 @@ def table(rng, folder):
         "prior": member("linear", "nothing"),
     }
     recipe = Recipe("views", views=views, members=members, stack={"kind": "linear"}, folds=3)
-    options = {"target": ["grade", "price"], "category": ["shop", "paid"], "recipe": recipe}
+    options = {
+        "target": ["grade", "price", "atoms"],
+        "category": ["shop", "paid"],
+        "recipe": recipe,
+    }
     yield "table", Case("table", orders[:80], new, options)
 
 
