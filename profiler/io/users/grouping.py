@@ -1,8 +1,8 @@
 """Bringing each user's rows together, in first-seen order and in bounded memory."""
 
-import tempfile
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 import pandas as pd
@@ -10,14 +10,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from profiler.errors import ProfilerError
+from profiler import limits
 from profiler.io.texts import check_length
 from profiler.io.users.log import ID, TEXT
-from profiler.progress import step
+from profiler.io.users.sorting import sort_on_disk
+from profiler.io.values import MISSING
 
 #: Scattered rows are sorted in memory up to this size, and on disk beyond it.
 SORT_BYTES = 32 * 2**20
-_DUCKDB_MEMORY = "300MB"
 
 
 class Census:
@@ -53,36 +53,46 @@ class Census:
 
 def together(frames: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
     """The same rows, each user's adjacent and still in their order."""
-    tables = (_arrow(frame) for frame in frames)
-    held, size = [], 0
-    for table in tables:
-        held.append(table)
-        size += table.nbytes
-        if size > SORT_BYTES:
-            yield from _sort_on_disk(chain(_drained(held), tables), table.column_names)
-            return
-    if held:
-        whole = pa.concat_tables(_drained(held)).to_pandas()
+    runs = _runs(frames)
+    held = list(islice(runs, 1))
+    if held and held[0].nbytes > SORT_BYTES:
+        for table in sort_on_disk(chain(_drained(held), runs), ID, SORT_BYTES):
+            yield table.to_pandas()
+    elif held:
+        whole = held.pop().to_pandas()
         yield whole.iloc[np.argsort(pd.factorize(whole[ID])[0], kind="stable")]
 
 
-def merged(frames: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
-    """A row a user, from rows that are adjacent: the texts joined, other columns' first value."""
-    waiting = None  # a frame's last user may go on in the next
-    for frame in frames:
-        users = _merge_runs(frame)
-        if waiting is not None and waiting[ID].iloc[-1] == users[ID].iloc[0]:
-            users = _merge_runs(pd.concat([waiting.iloc[-1:], users]))
-            waiting = waiting.iloc[:-1]
-            check_length(users[TEXT].iloc[0], repr(users[ID].iloc[0]))
-        if waiting is not None and len(waiting):
-            yield waiting
-        waiting = users
-    if waiting is not None:
-        yield waiting
+def merged(
+    frames: Iterable[pd.DataFrame], varied: Counter[str] | None = None
+) -> Iterator[pd.DataFrame]:
+    """A row a user, from rows that are adjacent, with the texts joined.
+
+    Any other column of strings takes the user's commonest value, whatever the order of the rows,
+    and ``varied`` counts the users who had several. A typed column, such as a position, takes
+    the least.
+    """
+    varied = Counter() if varied is None else varied
+    waiting: list[pd.DataFrame] = []  # a frame's last user may go on in the next
+    characters = 0
+    for frame in filter(len, frames):
+        starts = _run_starts(frame[ID])
+        last = frame.iloc[starts[-1] :]
+        if len(starts) > 1 or (waiting and waiting[0][ID].iloc[0] != frame[ID].iloc[0]):
+            yield _merge_runs([*waiting, frame.iloc[: starts[-1]]], varied)
+            waiting, characters = [], 0
+        waiting.append(last)
+        characters += int(last[TEXT].str.len().sum())
+        # Refuse an endless user before the rest of their rows is held.
+        if len(waiting) > 1 and characters > limits.USER_CHARACTERS:
+            texts = pd.concat([rows[TEXT] for rows in waiting])
+            check_length("\t".join(texts), repr(last[ID].iloc[0]))
+    if waiting:
+        yield _merge_runs(waiting, varied)
 
 
-def _merge_runs(frame: pd.DataFrame) -> pd.DataFrame:
+def _merge_runs(frames: list[pd.DataFrame], varied: Counter[str]) -> pd.DataFrame:
+    frame = pd.concat(filter(len, frames), ignore_index=True)
     starts = _run_starts(frame[ID])
     if len(starts) == len(frame):
         return frame
@@ -90,57 +100,56 @@ def _merge_runs(frame: pd.DataFrame) -> pd.DataFrame:
     texts = pa.chunked_array([pa.array(frame[TEXT], pa.large_string())]).combine_chunks()
     runs = pa.LargeListArray.from_arrays(np.append(starts, len(frame)), texts)
     users[TEXT] = pc.binary_join(runs, pa.scalar("\t", pa.large_string())).to_pandas()
+    owners = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(frame)))
     for name in frame.columns.drop([ID, TEXT]):
-        filled = np.where(frame[name] != "", np.arange(len(frame)), len(frame))
-        first = np.minimum.reduceat(filled, starts)
-        users[name] = frame[name].array[np.where(first < len(frame), first, starts)]
+        if not pd.api.types.is_string_dtype(frame[name].dtype):
+            users[name] = frame[name].groupby(owners).min()
+        elif not np.isin(_run_starts(frame[name]), starts).all():
+            users[name], several = _commonest(frame[name], owners)
+            varied += Counter({name: several})
     return users
+
+
+def _commonest(cells: pd.Series, owners: NDArray[np.intp]) -> tuple[pd.Series, int]:
+    """Each user's commonest value, and the number of users who had several.
+
+    Of values that tie, the middle one is taken, or the lower of two. So a measure that differs
+    in each row gives its median, and a code is always one that the user had.
+    """
+    codes, values = pd.factorize(cells.fillna(""), sort=True)
+    order = np.argsort(pd.to_numeric(values, errors="coerce").to_numpy(float), kind="stable")
+    values, codes = values[order], np.argsort(order)[codes]
+    pairs, counts = np.unique(owners * len(values) + codes, return_counts=True)
+    owner, value = np.divmod(pairs, len(values))
+    counts[values.str.strip().str.lower().isin(["", *MISSING])[value]] = 0
+    firsts = np.flatnonzero(np.diff(owner, prepend=-1))
+    tied = np.flatnonzero(counts == np.maximum.reduceat(counts, firsts)[owner])
+    ties = np.bincount(owner[tied])
+    middle = tied[np.cumsum(ties) - ties + (ties - 1) // 2]
+    return pd.Series(values[value[middle]]), int((np.bincount(owner[counts > 0]) > 1).sum())
 
 
 def _run_starts(ids: pd.Series) -> NDArray[np.intp]:
     return np.flatnonzero(np.append(True, np.asarray(ids.array[1:] != ids.array[:-1])))
 
 
-def _arrow(frame: pd.DataFrame) -> pa.Table:
-    return pa.table({name: pa.array(cells, pa.large_string()) for name, cells in frame.items()})
+def _runs(frames: Iterable[pd.DataFrame]) -> Iterator[pa.Table]:
+    """The rows as tables, each but the last just over `SORT_BYTES`."""
+    held, size = [], 0
+    for frame in filter(len, frames):
+        held.append(pa.table({name: _arrow(cells) for name, cells in frame.items()}))
+        size += held[-1].nbytes
+        if size > SORT_BYTES:
+            yield pa.concat_tables(_drained(held))
+            size = 0
+    if held:
+        yield pa.concat_tables(_drained(held))
+
+
+def _arrow(cells: pd.Series) -> pa.Array:
+    return pa.array(cells, pa.large_string() if pd.api.types.is_string_dtype(cells.dtype) else None)
 
 
 def _drained(tables: list[pa.Table]) -> Iterator[pa.Table]:
     while tables:
         yield tables.pop(0)
-
-
-def _sort_on_disk(tables: Iterable[pa.Table], names: list[str]) -> Iterator[pd.DataFrame]:
-    import duckdb
-
-    # Columns go by position, so that no heading of the user's reaches the SQL.
-    columns = [f"c{position}" for position in range(len(names))]
-    user = columns[names.index(ID)]
-    settings: dict[str, str | bool | int | float | list[str]] = {
-        "memory_limit": _DUCKDB_MEMORY,
-        "threads": 2,
-        "autoinstall_known_extensions": False,
-        "autoload_known_extensions": False,
-    }
-    with tempfile.TemporaryDirectory(prefix="profiler-") as folder:
-        try:
-            with duckdb.connect(config=settings | {"temp_directory": folder}) as database:
-                database.execute("SET enable_progress_bar = false")
-                database.execute(f"CREATE TABLE log ({' VARCHAR, '.join(columns)} VARCHAR)")
-                size = rows = 0
-                with step("Grouping rows by user") as advance:
-                    for table in tables:
-                        database.from_arrow(table.rename_columns(columns)).insert_into("log")
-                        size, rows = size + table.nbytes, rows + len(table)
-                        advance(len(table))
-                ordered = database.sql(
-                    f"""SELECT log.* FROM log
-                    JOIN (SELECT {user}, min(rowid) AS seen FROM log GROUP BY {user}) USING ({user})
-                    ORDER BY seen, log.rowid"""
-                )
-                for batch in ordered.to_arrow_reader(1 + 2**22 * rows // size):
-                    yield batch.rename_columns(names).to_pandas()
-        except duckdb.Error as error:
-            raise ProfilerError(
-                f"cannot group the log's rows in {folder}: {error}; TMPDIR names another folder"
-            ) from error
