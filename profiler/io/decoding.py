@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 from itertools import islice
+from typing import NoReturn
 
 from profiler import limits
 from profiler.errors import ProfilerError
@@ -13,9 +14,16 @@ from profiler.progress import notices
 
 BLOCK_BYTES = 2**22
 _HEAD_CHARACTERS = 2**20
-_SAMPLE_BYTES = 4_000
-_TELLING_CELL = re.compile(rb"[A-Za-z]{0,12}[\x80-\xff][^\0-\x1f,;]*")
-_NO_MATCH = 0.1  # the confidence by which chardet says that no candidate fits
+# Little, because a stray byte in what chardet is shown rules out the right encoding.
+_SAMPLE_BYTES = 2_000
+_TELLING_CELL = re.compile(rb"[A-Za-z]{0,12}[\x80-\xfe][^\0-\x1f,;\xff]*")
+# Nearly any bytes are valid cp1252. Western words have an accent here and there, whereas the
+# bytes of another encoding show as runs of them.
+_NOT_WESTERN = re.compile(
+    r"(?![€£–—…])(?:[^\0-\x7f]{4,}|(?<!\w)[^\0-\x7f]{2,}(?!\w))|[ÂÃ][^\0-\x7f]|â€."
+)
+# Two intact Chinese words score 0.01 or more; damaged UTF-8 that happens to be valid, about 0.001.
+_LEAST_CONFIDENCE = 0.003
 # Undecodable, as a share of a block's characters beyond ASCII: a wrong guess shows about 4%, a
 # stray byte 0.005%. An encoding that the user named is trusted much further.
 _DAMAGE_IF_GUESSED, _DAMAGE_IF_GIVEN, _STRAY_BYTES = 0.01, 0.3, 5
@@ -36,8 +44,7 @@ class TextFile:
         self.invalid = 0
         self.has_bom = False
         self._candidates = candidates
-        self._strays = _STRAY_BYTES
-        self._tolerance = _DAMAGE_IF_GIVEN if encoding else _DAMAGE_IF_GUESSED
+        self._given = bool(encoding)
 
     @cached_property
     def head(self) -> str:
@@ -49,15 +56,12 @@ class TextFile:
         """LF, or CR in a file of CR ends. Elsewhere a stray CR is part of its line."""
         return "\r" if self.head.count("\r") > 2 * self.head.count("\n") else "\n"
 
-    def blocks(self, rough: bool = False) -> Iterator[str]:
-        """The text, cut anywhere.
-
-        ``rough`` is many times quicker and gets only the ASCII right; `refine` mends a piece.
-        """
+    def blocks(self) -> Iterator[str]:
+        """The text, cut anywhere."""
         invalid, decoder = 0, None
         for number, block in enumerate(self._bytes()):
-            if self.encoding is None or (rough and self._keeps_ascii):
-                yield block.removeprefix(b"" if number else codecs.BOM_UTF8).decode("latin-1")
+            if self.encoding is None:
+                yield block.decode("ascii")
                 continue
             decoder = decoder or codecs.getincrementaldecoder(self.encoding)("profiler.mark")
             try:
@@ -76,35 +80,25 @@ class TextFile:
                 *(self.file.name, invalid, self.encoding),
             )
 
-    def refine(self, piece: str) -> str:
-        """The true text of a piece of a rough block."""
-        if piece.isascii() or self.encoding is None or not self._keeps_ascii:
-            return piece
-        return piece.encode("latin-1").decode(self.encoding, "replace")
-
-    def lines(self, rough: bool = False) -> Iterator[list[str]]:
+    def lines(self) -> Iterator[list[str]]:
         """The lines of each block, without their `line_end`."""
         rest = ""
-        for block in self.blocks(rough):
+        for block in self.blocks():
             lines = block.split(self.line_end)
             lines[0] = rest + lines[0]
             rest = lines.pop()
-            self.check_row(max([rest, *lines[:1]], key=len), scale=4 if rough else 1)
+            self.check_row(max([rest, *lines[:1]], key=len))
             yield lines
         if rest:
             yield [rest]
 
-    def check_row(self, row: str, scale: int = 1) -> None:
+    def check_row(self, row: str) -> None:
         """Refuse a row that is past the limit, before any more of it is read."""
-        if len(row) > limits.ROW_CHARACTERS * scale:
+        if len(row) > limits.ROW_CHARACTERS:
             raise ProfilerError(
                 f"{self.file.name} has a row longer than the limit of "
                 f"{limits.ROW_CHARACTERS:,} characters"
             )
-
-    @property
-    def _keeps_ascii(self) -> bool:
-        return self.encoding in ("utf-8", "utf-8-sig", "gb18030", "cp950", "cp932", "cp1252")
 
     def _bytes(self) -> Iterator[bytes]:
         with self.file.open() as stream:
@@ -118,42 +112,61 @@ class TextFile:
     def _detect(self, block: bytes) -> str:
         import chardet
 
+        sample = _sample(block)
+        # UTF-8 is the safe answer when nothing fits: no other text passes the count of damage.
         guess = chardet.detect(
-            _sample(block), include_encodings=self._candidates, no_match_encoding="gb18030"
+            sample,
+            max_bytes=_SAMPLE_BYTES,
+            include_encodings=self._candidates,
+            no_match_encoding="utf-8",
         )
-        if guess["confidence"] == _NO_MATCH:
-            self._strays = 0
+        if guess["encoding"] is None and sample.count(0) > 3:
+            raise ProfilerError(
+                f"{self.file.name} is not text but binary data ({guess['mime_type']}), which is "
+                "not read; give a table such as CSV or Parquet"
+            )
         encoding = _codec(guess["encoding"] or "utf-8")
+        if encoding == "cp1252":
+            text = sample.decode(encoding, "replace")
+            wrong = 2 * _beyond_ascii("".join(_NOT_WESTERN.findall(text))) > _beyond_ascii(text)
+        else:
+            wrong = guess["confidence"] < _LEAST_CONFIDENCE
+        if wrong:
+            self._refuse("is damaged, or in an encoding that is not found unasked")
         if not encoding.startswith("utf-8"):
             notices.info("%s: read as %s (--encoding names another)", self.file.name, encoding)
         return encoding
 
     def _count_damage(self, text: str) -> int:
-        invalid = text.count(_MARK)
-        beyond_ascii = len(text) - len(text.encode("ascii", "ignore"))
-        if invalid > max(self._strays, self._tolerance * beyond_ascii):
-            raise ProfilerError(
-                f"{self.file.name} does not read as {self.encoding} ({invalid:,} invalid "
-                f"characters in {len(text):,}); name its encoding with --encoding, such as "
-                "utf-8, gb18030, big5 or cp1252"
+        invalid, beyond_ascii = text.count(_MARK), _beyond_ascii(text)
+        strays = _STRAY_BYTES if self._given else min(_STRAY_BYTES, beyond_ascii / 10)
+        share = _DAMAGE_IF_GIVEN if self._given else _DAMAGE_IF_GUESSED
+        if invalid > max(strays, share * beyond_ascii):
+            self._refuse(
+                f"does not read as {self.encoding} ({invalid:,} invalid characters in "
+                f"{len(text):,})"
             )
         return invalid
 
+    def _refuse(self, cause: str) -> NoReturn:
+        raise ProfilerError(
+            f"{self.file.name} {cause}; name its encoding with --encoding, such as utf-8, "
+            "gb18030, big5 or cp1252"
+        )
+
+
+def _beyond_ascii(text: str) -> int:
+    return len(text) - len(text.encode("ascii", "ignore"))
+
 
 def _sample(block: bytes) -> bytes:
-    """What to show chardet: cells that are not ASCII, less the few that are damaged.
-
-    For one cut character, or for FF, which no candidate has, it would rule out the right answer.
-    """
-    start = block[:_SAMPLE_BYTES]
-    if start.startswith((codecs.BOM_LE, codecs.BOM_BE, codecs.BOM_UTF8)) or start.count(0) > 3:
-        return start  # a mark, or where the zeros of UTF-16 fall, says it all
-    first = max(len(block) - len(block.lstrip(bytes(range(128)))) - 12, 0)
-    lines = islice((line for line in block[first:].splitlines() if not line.isascii()), 5000)
-    cells = dict.fromkeys(_TELLING_CELL.findall(b"\n".join(lines)[: 100 * _SAMPLE_BYTES]))
-    whole = [cell for cell in cells if "\ufffd" not in cell.decode(errors="replace")]
-    shown = whole if len(whole) > len(cells) * 0.75 else [c for c in cells if b"\xff" not in c]
-    return b"\n".join(shown)[:_SAMPLE_BYTES]
+    """What to show chardet: distinct cells that are not ASCII, as only those tell it anything."""
+    start = block[: 2 * _SAMPLE_BYTES]
+    if start.startswith((codecs.BOM_LE, codecs.BOM_BE)) or start.count(0) > 3:
+        return start  # UTF-16, or no text at all
+    lines = islice((line for line in block.splitlines() if not line.isascii()), 5000)
+    cells = (cell for line in lines for cell in _TELLING_CELL.findall(line))
+    return b"\n".join(dict.fromkeys(islice(cells, 5000)))[: 2 * _SAMPLE_BYTES]
 
 
 def _codec(name: str) -> str:

@@ -52,26 +52,32 @@ def test_a_stray_byte_costs_one_character(save, told, encoding):
 
 
 def test_half_a_character_does_not_take_the_tab_or_the_next_user(save):
-    data = f"A1\t{CHINESE * 20}@\t天气@\nB2\t股票\n".encode("gb18030").replace(b"@", b"\xb0")
-    assert read_users(save(data)).texts == [[CHINESE * 20 + "\ufffd", "天气\ufffd"], ["股票"]]
+    data = f"A1\t{CHINESE * 99}@\t天气@\nB2\t股票\n".encode("gb18030").replace(b"@", b"\xb0")
+    assert read_users(save(data)).texts == [[CHINESE * 99 + "\ufffd", "天气\ufffd"], ["股票"]]
 
 
 def test_a_replacement_character_in_the_data_is_no_damage(save):
     assert read_users(save(log("\ufffd" * 50))).reading.invalid_characters == 0
 
 
-def test_a_wrong_guess_is_refused_and_the_option_settles_it(save):
-    path = save(log(*["un café à côté"] * 9), encoding="cp1252")
+@pytest.mark.parametrize("text", ["un café à côté", "Müller Köln", "it’s “good” – £20"])
+def test_users_text_may_be_cp1252(save, text):
+    assert read_users(save(log(text, "ok"), encoding="cp1252")).texts == [[text], ["ok"]]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"), [("cp1251", "привет, как дела"), ("gb18030", "天气@")]
+)
+def test_a_wrong_guess_is_refused_and_the_option_settles_it(save, encoding, text):
+    data = log(text).encode(encoding).replace(b"@", b"\xb0") + b"1,ok\n"
     with pytest.raises(ProfilerError, match="--encoding"):
-        read_users(path)
-    assert read_users(path, encoding="cp1252").texts[0] == ["un café à côté"]
+        read_users(save(data))
+    assert read_users(save(data), encoding=encoding).texts[0] == [text.replace("@", "\ufffd")]
 
 
 def test_damaged_utf8_is_never_garbled(save):
     path = save(log(CHINESE, "天气@", CHINESE[1:]).encode().replace(b"@", "预".encode()[:2]))
-    with pytest.raises(ProfilerError, match="--encoding"):
-        read_users(path)
-    assert read_users(path, encoding="utf-8").texts[1] == ["天气\ufffd"]
+    assert read_users(path).texts == [[CHINESE], ["天气\ufffd"], [CHINESE[1:]]]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "klingon", "hex", "utf-16"])
