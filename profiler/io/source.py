@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import shutil
 import stat
 import sys
@@ -22,10 +23,8 @@ from profiler.errors import ProfilerError
 from profiler.io.packing import DAMAGE, is_hidden, unpacked
 
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
-#: Candidate encodings for users' text. With cp1252 among them, damaged GB18030 would pass for it.
-TEXT_ENCODINGS = (*_UNICODE, "gb18030", "big5", "cp932")
-#: Candidate encodings for tables of numbers and categories.
-TABLE_ENCODINGS = (*TEXT_ENCODINGS, "cp1252")
+#: The encodings that are found unasked, for users' text and for tables alike.
+TEXT_ENCODINGS = TABLE_ENCODINGS = (*_UNICODE, "gb18030", "big5", "cp932", "cp1252")
 
 #: The fields of a `Source` that every reading command takes as options.
 SOURCE_OPTIONS = ("encoding", "delimiter", "header", "quotes", "timezone")
@@ -130,9 +129,10 @@ class Source:
     def __post_init__(self) -> None:
         if self.delimiter is not None:
             delimiter = _DELIMITER_NAMES.get(self.delimiter.lower(), self.delimiter)
-            if len(delimiter) != 1 or not delimiter.isascii() or delimiter in '"\r\n\0':
+            if not re.fullmatch(r'[^"\r\n\0]|[^\w"\r\n\0]{2,}', delimiter.replace("_", "-")):
                 raise ProfilerError(
-                    f"--delimiter must be one ASCII character or 'tab', not {self.delimiter!r}"
+                    "--delimiter must be 'tab', one character, or symbols such as '||', not "
+                    f"{self.delimiter!r}"
                 )
             object.__setattr__(self, "delimiter", delimiter)
 

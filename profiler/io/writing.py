@@ -25,6 +25,7 @@ from profiler.io.output import atomic_output, check_output
 from profiler.io.source import Location, Readable
 
 SHEET_ROWS, SHEET_COLUMNS, SHEET_CELL = 1_048_576, 16_384, 32_767
+_CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f]"  # all but the tab and the line feed
 
 Frames: TypeAlias = pd.DataFrame | Iterable[pd.DataFrame]
 
@@ -72,14 +73,25 @@ def _write(frames: Frames, path: Location, writer: Writer) -> None:
     batches = iter([frames] if isinstance(frames, pd.DataFrame) else frames)
     tables = map(_arrow, chain([next(batches, pd.DataFrame())], batches))
     if str(path) == "-":
-        writer(tables, sys.stdout.buffer)
+        writer(map(_printable, tables) if sys.stdout.isatty() else tables, sys.stdout.buffer)
         return
     with atomic_output(path) as draft, draft.open("wb") as out:
+        tables = map(_printable, tables) if out.isatty() else tables
         if str(path).lower().endswith(".gz"):
             with gzip.GzipFile("", "wb", 6, out, mtime=0) as packed:
                 writer(tables, packed)
         else:
             writer(tables, out)
+
+
+def _printable(table: pa.Table) -> pa.Table:
+    """Replace control characters, with which a user's text could command a terminal."""
+
+    def printable(cells: pa.Array) -> pa.Array:
+        return pc.replace_substring_regex(as_text(cells), _CONTROL, "\ufffd")
+
+    names = printable(pa.array(table.column_names, pa.string())).to_pylist()
+    return pa.table([printable(column) for column in table.columns], names)
 
 
 def _arrow(frame: pd.DataFrame) -> pa.Table:

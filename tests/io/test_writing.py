@@ -57,3 +57,10 @@ def test_a_submission_is_exact(tmp_path):
 def test_an_unknown_suffix_is_found_beforehand(tmp_path):
     with pytest.raises(ProfilerError, match=r"\.csv, \.tsv"):
         check_table_output(tmp_path / "out.xls")
+
+
+@pytest.mark.parametrize(("terminal", "shown"), [(True, "\ufffd[2J\ufffd"), (False, "\x1b[2J\x9b")])
+def test_control_characters_do_not_reach_a_terminal(capsysbinary, monkeypatch, terminal, shown):
+    monkeypatch.setattr("sys.stdout.isatty", lambda: terminal)
+    write_table(pd.DataFrame({"\x1b[2J\x9b": ["a\x1b[2J\x9b"], "n": [1]}), "-")
+    assert capsysbinary.readouterr().out.decode() == f"{shown},n\na{shown},1\n"

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from profiler.errors import ProfilerError
-from profiler.io.formats.cells import as_text
+from profiler.io.formats.cells import as_text, unpack_lists
 from profiler.io.formats.sheet import BATCH_ROWS, batch, check_width, chosen
 from profiler.io.header import INDEX, Header, distinct_names
 from profiler.io.source import File
@@ -44,7 +44,7 @@ class _Columnar(ABC):
         first = 1
         with self._opened() as stream:
             for rows in self._read(stream, stored):
-                cells = [as_text(column) for column in rows.select(stored).columns]
+                cells = [unpack_lists(as_text(column)) for column in rows.select(stored).columns]
                 yield batch(list(wanted), cells, np.arange(first, first + len(rows)))
                 first += len(rows)
 

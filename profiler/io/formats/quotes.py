@@ -1,39 +1,45 @@
-"""Telling a quoted cell from a query that merely starts with a quotation mark.
+"""Telling a quoted cell from a text that merely starts with a quotation mark.
 
 A CSV parser takes any cell that starts with ``"`` to run on to the next ``"``, over any number
 of other users' rows. Such cells are quoted properly here before the parser sees them.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from profiler import limits
 
-#: The delimiter of Hive, which quotes nothing.
-HIVE = "\x01"
-_ID = r"[\w-]+|[\w.+-]+@[\w.-]+"
-_NEARBY_CHARACTERS = 2_000
+_DOUBLED = r'(?:[^"]++|"")*+'
+#: Spark writes a quotation mark inside a cell as ``\"``, and a backslash as ``\\``.
+_BACKSLASHED = r'(?:[^"\\]++|\\[\s\S]|"")*+'
+_ESCAPE = re.compile(r'\\(["\\])')
+_LINE = re.compile(r"[^\r\n]*")
+
+
+class RowsInCellError(Exception):
+    """The next row has a quoted cell whose lines look like rows of the table."""
 
 
 class Quotes:
     """Cuts text into whole rows in which every quotation mark is well formed.
 
-    Given the table's ``width``, a quoted cell whose further lines are all full rows is taken for
-    two stray marks, and counted in ``doubtful``.
+    With ``quoting`` off, every mark is text. ``are_rows`` is asked about each cell of several
+    lines; it is given the row's fields before the cell, and the lines that the cell spans.
     """
 
-    def __init__(self, delimiter: str, width: int | None = None) -> None:
-        self.delimiter, self.width = delimiter, width
-        self.doubtful = 0
-        edge = re.escape(delimiter) + r"\r\n"
-        self._harmless = re.compile(
-            rf'(?:[^"]++|(?<=[^{edge}])"|"(?:[^"\r\n]++|"")*+" *+(?=[{edge}]))*+'
-        )
-        self._quoted = re.compile(r'"(?:[^"]++|"")*+("?)')
+    def __init__(
+        self,
+        delimiter: str,
+        quoting: bool = True,
+        are_rows: Callable[[list[str], list[str]], bool] | None = None,
+    ) -> None:
+        self._delimiter, self._quoting, self._are_rows = delimiter, quoting, are_rows
+        self._edge = edge = re.escape(delimiter) + r"\r\n"
         self._closed = re.compile(rf" *[{edge}]")
         self._bare = re.compile(rf"[^{edge}]*")
-        self._line = re.compile(r"[^\r\n]{0,10000}")
-        self._row_start = re.compile(rf"(?:{_ID}){re.escape(delimiter)}(?! )", re.ASCII)
+        self._row = re.compile(rf'((?:[^"\r\n]++|(?<=[^{edge}])"|"{_DOUBLED}"?)*+)(?:\r\n?|\n)')
+        self._field = re.compile(rf'(?:"({_DOUBLED})")?([^{edge}]*)[{edge}]')
+        self._use_escapes(backslashed=False)
 
     def rows(self, blocks: Iterable[str]) -> Iterator[str]:
         """Runs of whole rows. One past the limit on a row is given as it stands, to be refused."""
@@ -41,76 +47,91 @@ class Quotes:
         for block in blocks:
             text = rest + block
             end = max(text.rfind("\n"), text.rfind("\r", 0, -1)) + 1  # never between CR and LF
-            done, rest = self._mend(text[:end], final=len(text) > limits.ROW_CHARACTERS)
-            rest += text[end:]
-            if done:
-                yield done
+            rest = text[end:]
+            for done, left in self._mend(text[:end], final=len(text) > limits.ROW_CHARACTERS):
+                rest = left + rest
+                if done:
+                    yield done
             if len(rest) > limits.ROW_CHARACTERS:
                 break
         if rest:
-            yield self._mend(rest if rest[-1] in "\r\n" else rest + "\n", final=True)[0]
+            for done, _ in self._mend(rest if rest[-1] in "\r\n" else rest + "\n", final=True):
+                yield done
 
-    def _mend(self, text: str, final: bool) -> tuple[str, str]:
-        """The rows that are complete, and the row of a cell whose closing mark may yet come."""
-        if self.delimiter == HIVE or '"' not in text:
-            return text, ""
-        pieces: list[str] = []
-        position, row_start, row_piece = 0, 0, (0, 0)
+    def fields(self, rows: str) -> Iterator[list[str]]:
+        """The fields of each row that `rows` gave; none for an empty line.
+
+        The ``csv`` module would refuse a long field, unless its process-wide limit were raised.
+        """
+        for found in self._row.finditer(rows):
+            row = found[1]
+            if self._quoting and '"' in row:
+                cells = self._field.findall(row + "\n")
+                yield [quoted.replace('""', '"') + bare for quoted, bare in cells]
+            elif self._quoting:
+                yield row.split(self._delimiter) if row else []
+            else:
+                yield from (n.split(self._delimiter) if n else [] for n in _lines(row))
+
+    def _use_escapes(self, backslashed: bool) -> None:
+        self._backslashed, edge = backslashed, self._edge
+        plain = r'[^"\\\r\n]' if backslashed else r'[^"\r\n]'
+        self._harmless = re.compile(
+            rf'(?:[^"]++|(?<=[^{edge}])"|"(?:{plain}++|"")*+" *+(?=[{edge}]))*+'
+        )
+        self._quoted = re.compile(rf'"{_BACKSLASHED if backslashed else _DOUBLED}"?')
+
+    def _stray_marks(self, text: str, inside: str) -> int:
+        cell = rf'(?<![^{self._edge}])"{inside}"(?=[{self._edge}])'
+        return re.sub(cell, "", text).count('"')
+
+    def _mend(self, text: str, final: bool) -> Iterator[tuple[str, str]]:
+        """Give the complete rows, and the row of a cell whose closing mark may yet come.
+
+        They are yielded, so that the rows before a `RowsInCellError` are counted first.
+        """
+        if not self._quoting or '"' not in text:
+            yield text, ""
+            return
+        if not self._backslashed and '\\"' in text:
+            self._use_escapes(
+                self._stray_marks(text, _BACKSLASHED) < self._stray_marks(text, _DOUBLED)
+            )
+        done: list[str] = []
+        row: list[str] = []
+        position = row_start = 0
         while (start := _end(self._harmless, text, position)) < len(text):
-            last_break = max(text.rfind(end, position, start) for end in "\r\n")
-            if last_break >= 0:
-                row_start, row_piece = last_break + 1, (len(pieces), last_break + 1 - position)
-            pieces.append(text[position:start])
+            if last_break := max(text.rfind(end, position, start) for end in "\r\n") + 1:
+                done += [*row, text[position:last_break]]
+                row, position, row_start = [], last_break, last_break
+            row.append(text[position:start])
             position = _end(self._quoted, text, start)
             if position == len(text) and not final:
-                count, cut = row_piece
-                return "".join(pieces[:count]) + pieces[count][:cut], text[row_start:]
+                yield "".join(done), text[row_start:]
+                return
             cell = text[start:position]
-            if not self._closed.match(text, position) or self._holds_rows(text, start, position):
+            if not self._closed.match(text, position):
                 position = _end(self._bare, text, start)
                 cell = '"' + text[start:position].replace('"', '""') + '"'
-            pieces.append(cell)
-        return "".join(pieces) + text[position:], ""
+            elif self._holds_rows(row, cell, text[position : _end(_LINE, text, position)]):
+                yield "".join(done), ""
+                raise RowsInCellError
+            elif self._backslashed:
+                cell = _ESCAPE.sub(lambda found: found[1].replace('"', '""'), cell)
+            row.append(cell)
+        yield "".join([*done, *row, text[position:]]), ""
 
-    def _holds_rows(self, text: str, start: int, end: int) -> bool:
-        """Whether each further line of a cell is a full row: it has an id, or a nearby label."""
-        if self.width is None or not re.search(r"[\r\n]", text[start:end]):
+    def _holds_rows(self, row: list[str], cell: str, after: str) -> bool:
+        if self._are_rows is None or not ("\n" in cell or "\r" in cell):
             return False
-        *above, opening = _lines(text[max(start - _NEARBY_CHARACTERS, 0) : start])
-        lines = _lines(text[start : _end(self._line, text, end)])[1:]
-        holds = all(self._is_row(line, opening) for line in lines)
-        if not holds and self.delimiter in text[start:end]:
-            closing, *below = _lines(text[end : end + _NEARBY_CHARACTERS])
-            holds = self._holds_labels(opening, text[start:end], closing, above + below)
-        self.doubtful += holds
-        return holds
-
-    def _is_row(self, line: str, opening: str) -> bool:
-        """Whether a line is full, and starts with an id like that of the cell's own row."""
-        ids = [row.partition(self.delimiter)[0] for row in (line, opening)]
-        alike = len({any(map(str.isdigit, user)) for user in ids}) == 1 or not opening
-        full = line.count(self.delimiter) + 1 >= (self.width or 0)
-        # Any other script is prose, unless it is numbered as the cell's own id is: 用户1, 用户2.
-        shapes = {re.sub(r"\d+", "0", user) for user in ids}
-        numbered = len(shapes) == 1 and "0" in shapes.pop()
-        return full and (numbered or (alike and bool(self._row_start.match(line))))
-
-    def _holds_labels(self, opening: str, cell: str, closing: str, around: list[str]) -> bool:
-        """Whether a cell's lines are all as wide as rows, with a value of the rows around them."""
-        # What is outside the marks keeps its place but is no evidence.
-        before, after = (self.delimiter * part.count(self.delimiter) for part in (opening, closing))
-        lines = _lines(before + cell + after)
-        if any(line.count(self.delimiter) + 1 != self.width for line in lines):
+        before = "".join(row)
+        if before.startswith('"'):  # the rows are quoted, and the cell's lines are not
             return False
-        rows = [line.split(self.delimiter) for line in lines]
-        nearby = {field for line in around for field in enumerate(line.split(self.delimiter))}
-        return any(field[1] and field in nearby for row in rows for field in enumerate(row))
+        return self._are_rows(next(self.fields(before + "\n"))[:-1], _lines(cell[1:-1] + after))
 
 
 def _lines(text: str) -> list[str]:
-    """Split at each run of line breaks, as a pattern would, but faster."""
-    first, *rest = text.replace("\r", "\n").split("\n")
-    return [first, *filter(None, rest[:-1]), *rest[-1:]]
+    return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
 
 
 def _end(pattern: re.Pattern[str], text: str, start: int) -> int:

@@ -9,21 +9,21 @@ import pyarrow as pa
 
 from profiler import limits
 from profiler.errors import ProfilerError
-from profiler.io.formats.cells import cell_text
+from profiler.io.formats.cells import cell_text, unpack_lists
 from profiler.io.formats.sheet import BATCH_ROWS, batch, chosen, head_rows, transposed
-from profiler.io.header import ROW, find_header, recognised
+from profiler.io.header import find_header, recognised
 from profiler.io.source import File, Source
 from profiler.progress import notices
 
 
 class Workbook:
-    """The sheet of a workbook that has the expected headings, or else the first with cells."""
+    """The visible sheet that has the expected headings, or else the first with cells."""
 
     format = "workbook"
     delimiter: str | None = None
 
     def __init__(self, file: File, source: Source, expected: Collection[str]) -> None:
-        from python_calamine import CalamineError, CalamineWorkbook
+        from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
         def headings(name: str) -> int:
             head = sheets[name].to_python(nrows=30)
@@ -33,16 +33,21 @@ class Workbook:
             with file.open() as stream:
                 _check_unpacked(stream, file.name)
                 with CalamineWorkbook.from_filelike(stream) as book:
+                    visible = {
+                        sheet.name
+                        for sheet in book.sheets_metadata
+                        if sheet.visible == SheetVisibleEnum.Visible
+                    }
                     every = {
                         name: book.get_sheet_by_name(name, load_merged_cells=False)
                         for name in book.sheet_names
                     }
         except (CalamineError, zipfile.BadZipFile, NotImplementedError, UnicodeError) as error:
             raise ProfilerError(
-                f"cannot read {file.name} as a workbook ({error}); save it as CSV or, if it is a "
-                "zip, unpack it"
+                f"cannot read {file.name} as a workbook ({error}); save it as CSV"
             ) from error
         sheets = {name: sheet for name, sheet in every.items() if sheet.height}
+        sheets = {name: sheet for name, sheet in sheets.items() if name in visible} or sheets
         self.name, self._rows = file.name, []
         if sheets:
             best = max(sheets, key=headings)
@@ -60,7 +65,7 @@ class Workbook:
     def batches(
         self, overflow: bool = False, columns: Sequence[str] | None = None
     ) -> Iterator[pa.Table]:
-        width, names = len(self.header.names), list(chosen(self.header, columns))
+        width, wanted = len(self.header.names), chosen(self.header, columns)
         for start in range(self.header.skip, len(self._rows), BATCH_ROWS):
             rows = self._rows[start : start + BATCH_ROWS]
             numbers = np.arange(len(rows)) + start + self._first
@@ -69,7 +74,8 @@ class Workbook:
                     raise ProfilerError(f"{self.name}, row {number}: a cell is under no heading")
                 if any(row[width:]):
                     row[width - 1 :] = ["\t".join(row[width - 1 :])]
-            yield batch(self.header.names, transposed(rows, width), numbers).select([*names, ROW])
+            cells = transposed(rows, width)
+            yield batch(list(wanted), [unpack_lists(cells[n]) for n in wanted.values()], numbers)
 
 
 def _check_unpacked(stream: IO[bytes], name: str) -> None:
