@@ -102,8 +102,8 @@ def members(searchers, tmp_path_factory):
     log = table.assign(user_id=[f"{n:03}" for n in range(200)], text=texts).explode("text")
     folder = tmp_path_factory.mktemp("members")
     log.to_csv(folder / "log.csv", index=False)
-    roles = {"multi_label": "interests", "numeric": "spend", "feature": "city"}
-    get_task("users").train(folder / "log.csv", folder / "members.model", **roles)
+    roles = {"target": ["gender", "age"], "multi_label": "interests", "numeric": "spend"}
+    get_task("users").train(folder / "log.csv", folder / "members.model", feature="city", **roles)
     return log.reset_index(drop=True), folder / "members.model"
 
 

@@ -1,6 +1,7 @@
 """The ``profiler`` command. It imports a subcommand's module only to run it."""
 
 import gc
+import shlex
 import signal
 import sys
 from importlib import import_module
@@ -11,7 +12,7 @@ from click.shell_completion import CompletionItem
 
 from profiler import __version__
 from profiler.cli import terminal
-from profiler.errors import ProfilerError
+from profiler.errors import AmbiguousError, ProfilerError, flags
 from profiler.tasks.registry import get_task, task_names
 
 #: Every task has these: ``profiler.cli.NAME.command_for(task)``. Alone, they are for "users".
@@ -36,6 +37,7 @@ COMMANDS = {
 }
 SUMMARIES = TASK_COMMANDS | COMMANDS
 GC_ALLOCATIONS = 50_000
+_TYPED = "profiler.arguments"
 
 
 class Main(click.Group):
@@ -63,12 +65,19 @@ class Main(click.Group):
         commands = [CompletionItem(name, help=SUMMARIES.get(name)) for name in names]
         return commands + click.Command.shell_complete(self, ctx, incomplete)
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta[_TYPED] = list(args)
+        return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             with terminal.reporting():
                 return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click leaves quietly.
+        except AmbiguousError as doubt:
+            _offer_readings(doubt, ctx.meta[_TYPED])
+            ctx.exit(2)
         except (ProfilerError, OSError, MemoryError) as error:
             terminal.tell(f"Error: {_cause(error)}")
             ctx.exit(2)
@@ -87,7 +96,10 @@ def main() -> None:
     """Run the command line as a process."""
     terminal.prepare_streams()
     # Unwinding, where the default is to die at once, removes half-written temporary files.
-    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    for name in ("SIGTERM", "SIGHUP"):
+        # Windows has no SIGHUP, and under nohup it must stay ignored.
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
+            signal.signal(getattr(signal, name), lambda number, frame: sys.exit(128 + number))
     # The libraries make half a million objects that live to the end. Searching them for garbage,
     # while they are imported and again at exit, would be a third of a short run's time.
     gc.set_threshold(GC_ALLOCATIONS)
@@ -118,6 +130,15 @@ def _load(name: str) -> click.Command:
 def _task_command(name: str, task: str) -> click.Command:
     command: click.Command = import_module(f"profiler.cli.{name}").command_for(get_task(task))
     return command
+
+
+def _offer_readings(doubt: AmbiguousError, typed: list[str]) -> None:
+    """Print the whole command for each reading, ready to be pasted."""
+    end = typed.index("--") if "--" in typed else len(typed)
+    terminal.tell(f"Error: {doubt.cause}.")
+    for reading, options in doubt.readings.items():
+        terminal.tell(f"If {reading}:")
+        terminal.tell("  " + shlex.join(["profiler", *typed[:end], *flags(options), *typed[end:]]))
 
 
 def _cause(error: BaseException) -> str:

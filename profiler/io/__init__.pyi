@@ -1,6 +1,7 @@
 from .header import require_column as require_column
 from .source import Source as Source
 from .table import Table as Table
+from .table import find_ids as find_ids
 from .table import read_table as read_table
 from .table import stream_table as stream_table
 from .times import parse_dates as parse_dates

@@ -1,46 +1,28 @@
-"""Which row of a table is its header, and which column is what."""
+"""Which row of a table is its header, and finding a column by its heading."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
+from copy import copy
 from dataclasses import dataclass
 from itertools import zip_longest
+from typing import Literal
 
 from profiler.errors import ProfilerError
+from profiler.io.evidence import EMAIL, NUMBER, URL, Column, is_figure
+from profiler.io.headings import ID_NAMES, SOGOU_TARGETS, key, meaning
 from profiler.io.values import MISSING
 
 #: The name given to a saved index: a first column of whole numbers, with no heading.
 INDEX = "_index"
 #: The column that holds each row's number in its file, as a spreadsheet would show it.
 ROW = "_row"
-SOGOU_TARGETS = ("age", "gender", "education")
 _TITLE_ROWS = 30
-
-# The usual headings, as `key` spells them, the surest first.
-_IDS = "userid uid 用户id 用戶id 用户编号 用户标识 anonid customerid authorid memberid deviceid"
-ID_NAMES = (*_IDS.split(), "user", "用户", "用戶", "username", "用户名", "author", "id", "编号")
-_TEXTS = (
-    "text texts querylist query queries content 搜索词 搜索詞 内容 內容 文本 查询词 查询 关键词"
-)
-TEXT_NAMES = (*_TEXTS.split(), "搜索内容", "评论", "正文", "review", "comment", "tweet", "keyword")
-_TIMES = "time timestamp datetime querytime eventtime 时间 時間 搜索时间 date 日期 ts dt day"
-_LABELS = {"性别": "gender", "性別": "gender", "sex": "gender", "年龄": "age", "年齡": "age"}
-_LABELS |= {"学历": "education", "學歷": "education", "edu": "education"}
-_LABELS |= {"标签": "label", "类别": "category"}
-USER_NAMES = (*ID_NAMES, *TEXT_NAMES, *_LABELS, *_LABELS.values())
 _TOTALS = ("total", "totals", "grandtotal", "sum", "合计", "总计", "合計", "總計")
-
-_NUMBER = re.compile(r"\s*[+-]?\d[\d.,]*(?:[eE][+-]?\d+)?\s*")
-_DATE = re.compile(r"\s*(?:\d{4}[-/.年]\d\d?[-/.月]\d|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?:\d\d)")
-_DIGIT = re.compile(r"\d")
+_IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z_ .]*")
+_CHINESE = re.compile(r"(?s).*[\u4e00-\u9fff].*")
 
 Row = Sequence[str]
-
-
-def key(name: str) -> str:
-    """A heading without its case, width, spacing and punctuation."""
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name[:200]).casefold()) or name
 
 
 @dataclass(frozen=True)
@@ -51,82 +33,137 @@ class Header:
     skip: int
     #: The header row as it was written; None in a file without one.
     cells: Row | None
+    #: How it is known whether there is a header: from the format, an option or expected headings
+    #: ("stated"), from how the first row differs from the rest ("values"), or not at all ("none").
+    evidence: Literal["stated", "values", "none"] = "stated"
+    #: The first row of a file without a header.
+    first_row: Row = ()
 
 
 def recognised(row: Row, expected: Collection[str]) -> int:
     """How many of a row's cells are headings that the reader expects."""
-    return len({key(cell) for cell in row[:200] if cell.strip()} & set(map(key, expected)))
+    return len({key(cell[:200]) for cell in row[:200] if cell.strip()} & set(map(key, expected)))
 
 
 def find_header(
     rows: Sequence[Row], expected: Collection[str], given: bool | None = None
 ) -> Header:
-    """Look past titles and blank rows for the header, or find that there is none."""
+    """Look past titles and blank rows for the header, or find that there is none.
+
+    ``given`` is the user's word on whether there is one.
+    """
     filled = [number for number, row in enumerate(rows) if _filled(row)]
     if not filled:
         return Header([], len(rows), None)
     width = _commonest([len(rows[number]) for number in filled])
     usual = _commonest([_filled(rows[number]) for number in filled])
     start = next(n for n in filled if _filled(rows[n]) >= min(usual, max(2, usual // 2)))
-    best = max(filled[:_TITLE_ROWS], key=lambda number: recognised(rows[number], expected))
-    score = recognised(rows[best], expected)
-    if given is not False and (score > 1 or (score and best <= start)):
-        start = best
-    elif not (_is_header(rows[start], rows[start + 1 :]) if given is None else given):
+    named = None if given is False else _named_row(rows, filled[:_TITLE_ROWS], start, expected)
+    if named is not None:
+        start, given = named, True
+    lead = 0 if given is not None else _lead_of_header(rows[start], rows[start + 1 :])
+    evidence: Literal["stated", "values", "none"] = (
+        "stated" if given is not None else "values" if lead else "none"
+    )
+    if given is False or lead < 0:
         start = next((n for n in filled if not _is_title(rows[n], rows[n + 1 :], width)), start)
         used = max(1, *(_used(row[:width]) for row in rows[start:]))
-        return Header([f"column_{n + 1}" for n in range(used)], start, None)
-    skip = start + 1 + any(_ends_header(row, expected) for row in rows[start + 1 : start + 2])
-    return Header(_names(rows[start], rows[skip:]), skip, rows[start])
+        return Header([f"column_{n + 1}" for n in range(used)], start, None, evidence, rows[start])
+    skip = start + 1 + _further_header_rows(rows[start + 1 : start + 3], expected)
+    return Header(_names(rows[start], rows[skip:]), skip, rows[start], evidence)
 
 
-def _ends_header(row: Row, expected: Collection[str]) -> bool:
-    """Whether the row under a header is a rule of dashes, or the headings in another language."""
-    ruled = re.fullmatch(r"\s*-[-\s]*", "".join(row))
-    return bool(ruled) or recognised(row, expected) >= min(max(_filled(row), 2), 3)
+def _named_row(
+    rows: Sequence[Row], tried: list[int], start: int, expected: Collection[str]
+) -> int | None:
+    """The row that has the expected headings, unless those are values, as "comment" can be."""
+    known = set(map(key, expected))
+    scores = {n: len({key(cell[:200]) for cell in rows[n][:200]} & known) for n in tried}
+    best = max(scores, key=scores.__getitem__)
+    if scores[best] < (1 if best <= start else 2):
+        return None
+    # Files that were joined end to end repeat their header.
+    below = [row for row in rows[best + 1 :] if row != rows[best]]
+    unlike_values = _lead_of_header(rows[best], below) >= 0
+    if unlike_values or _filled(rows[best]) == scores[best]:
+        return best
+    columns = zip(rows[best], _columns(below, len(rows[best])), strict=True)
+    headings = sum(key(cell) in known and cell.strip() not in one.values for cell, one in columns)
+    numbered = any(NUMBER.fullmatch(cell.strip()) for cell in rows[best][:1])
+    return (
+        best
+        if headings > 1 or (headings and key(rows[best][0]) in known and not numbered)
+        else None
+    )
+
+
+def _further_header_rows(below: Sequence[Row], expected: Collection[str]) -> int:
+    """A rule of dashes, the headings in another language, or the two extra rows of Qualtrics."""
+    if len(below) == 2 and "".join(below[1]).startswith('{"ImportId"'):
+        return 2
+    if not below:
+        return 0
+    ruled = re.fullmatch(r"\s*-[-\s]*", "".join(below[0]))
+    return bool(ruled) or recognised(below[0], expected) >= min(max(_filled(below[0]), 2), 3)
 
 
 def is_sogou_header(row: Row) -> bool:
     """Whether a row heads an id and Sogou's three labels, in any of their usual names."""
-    return tuple(map(_meaning, row[1:4])) == SOGOU_TARGETS
+    return tuple(map(meaning, row[1:4])) == SOGOU_TARGETS
 
 
 def refuse_totals(row: Row, place: str) -> None:
     """A spreadsheet's last row of sums would pass for one more user, or one enormous example."""
     first, *others = [cell for cell in row if cell.strip()] or [""]
-    if key(first) in _TOTALS and all(map(_is_figure, others)):
+    if key(first[:200]) in _TOTALS and all(map(is_figure, others)):
         raise ProfilerError(f"{place}: {first!r} starts a row of totals; remove that row")
 
 
-def _is_header(top: Row, below: Sequence[Row]) -> bool:
-    """Words above numbers speak for a header; a number, a code or a recurring value for data."""
-    headings = data = 0
-    for cell, values in zip(top, _columns(below, len(top)), strict=True):
-        if not cell.strip() or cell.strip().lower() in MISSING:
-            continue
-        coded = bool(values and _DIGIT.search(cell)) and len(cell) in map(len, values)
-        if _is_figure(cell) or cell in values or (coded and _mostly(_DIGIT, values)):
-            data += 1
-        elif values and (all(map(_is_figure, values)) or _are_codes(values)):
-            headings += 1
-    return headings >= data
+def _lead_of_header(top: Row, below: Sequence[Row]) -> int:
+    """Above 0 if a row reads as a header, below 0 if it reads as data, and 0 if nothing tells."""
+    columns = zip(top, _columns(below, len(top)), strict=True)
+    votes = [_vote(cell.strip(), column) for cell, column in columns]
+    # It is worse to lose a row than to keep a header. With one column, a tie is the usual case.
+    return sum(votes) or -(any(votes) or len(top) == 1)
+
+
+def _vote(cell: str, column: Column) -> int:
+    """Above 0 if a cell is unlike the values under it, as a heading is; -2 if it is one of them."""
+    if not cell or cell.lower() in MISSING:
+        return 0
+    top, values = Column("", [cell]), column.values
+    if is_figure(cell) or cell in values or top.mostly(URL, EMAIL):
+        return -2
+    if top.is_coded and (not values or (column.is_coded and _has_shape_of(cell, values))):
+        return -2
+    if not values:
+        return -2 * top.is_prose
+    if all(map(is_figure, values)) or column.is_coded or column.not_language:
+        return 2
+    if top.is_prose:
+        return -2 * (column.is_prose or len(cell) <= 2 * max(map(len, values)))
+    is_short = len(values) > 2 and column.is_prose and 2 * len(cell) <= min(map(len, values))
+    is_latin = bool(_IDENTIFIER.fullmatch(cell)) and column.mostly(_CHINESE, share=0.99)
+    is_no_class = len(values) > 5 and min(Counter(values).values()) > 2
+    return int(is_short or is_latin or is_no_class)
+
+
+def _has_shape_of(cell: str, values: Sequence[str]) -> bool:
+    shapes = {re.sub(r"\d+", "0", value) for value in values}
+    return len(cell) in map(len, values) or re.sub(r"\d+", "0", cell) in shapes
 
 
 def _is_title(row: Row, below: Sequence[Row], width: int) -> bool:
     """Whether a row above a table with no header is a line of prose, not its first row."""
-    if _filled(row) > 1:
+    if _filled(row) > 1 or width == 1:
         return False
-    first = _columns(below, 1)[0]
-    return len(row) < width or (" " in row[0] and not any(" " in cell for cell in first))
-
-
-def _are_codes(values: Sequence[str]) -> bool:
-    return all(value.isascii() and " " not in value and _DIGIT.search(value) for value in values)
+    (first,) = _columns(below, 1)
+    return len(row) < width or (" " in row[0] and not any(" " in cell for cell in first.values))
 
 
 def _names(header: Row, below: Sequence[Row]) -> list[str]:
     names = [" ".join(cell.split()) for cell in header]
-    columns = _columns(below, len(names) + 1)
+    columns = [[c for c in one.cells if c.strip()] for one in _columns(below, len(names) + 1)]
     counted = len(below) > 1 and columns[0] == [str(n + 1) for n in range(len(below))]
     wider = columns[-1] and all(len(row) == len(names) + 1 for row in below)
     if counted and wider and not recognised(names[:1], ID_NAMES):
@@ -149,23 +186,45 @@ def distinct_names(headings: Row) -> list[str]:
     return list(names)[1:]
 
 
-def find_column(names: Sequence[str], wanted: str | int) -> str | None:
-    """The column with this name, in any case or spacing or in Chinese, or position from 1."""
-    wanted = str(wanted)
-    same = [name for name in names if name == wanted]
-    same += [name for name in names if key(name) == key(wanted)]
-    same += [name for name in names if _meaning(name) == _meaning(wanted)]
-    if wanted.isdecimal() and 0 < int(wanted) <= len(names):
-        same.append(names[int(wanted) - 1])
-    return same[0] if same else None
+class Headings:
+    """A table's column names, found in any case or spacing, in Chinese, or by position from 1."""
+
+    def __init__(self, names: Sequence[str], file: str = "") -> None:
+        self.names, self._file = list(names), file
+        self._spellings = [
+            (spell, {spell(name): name for name in reversed(names)})
+            for spell in (str, key, meaning)
+        ]
+
+    def of(self, file: str) -> "Headings":
+        """The same columns in another file."""
+        same = copy(self)
+        same._file = file
+        return same
+
+    def named(self, wanted: str) -> str | None:
+        """The column of this name, if there is one."""
+        found = (names.get(spell(wanted)) for spell, names in self._spellings)
+        return next(filter(None, found), None)
+
+    def find(self, wanted: str | int) -> str | None:
+        """The column of this name or position, if there is one."""
+        wanted = str(wanted)
+        in_range = wanted.isdecimal() and 0 < int(wanted) <= len(self.names)
+        return self.named(wanted) or (self.names[int(wanted) - 1] if in_range else None)
+
+    def require(self, wanted: str | int) -> str:
+        """`find`, or an error that lists the columns there are."""
+        if (found := self.find(wanted)) is None:
+            raise ProfilerError(
+                f"{self._file} has no column {wanted!r}; its columns are {listed(self.names)}"
+            )
+        return found
 
 
 def require_column(names: Sequence[str], wanted: str | int, file: str) -> str:
-    """`find_column`, or an error that lists the columns there are."""
-    found = find_column(names, wanted)
-    if found is None:
-        raise ProfilerError(f"{file} has no column {wanted!r}; its columns are {listed(names)}")
-    return found
+    """The column of this name, in any case or spacing, or at this position from 1."""
+    return Headings(names, file).require(wanted)
 
 
 def listed(names: Sequence[str]) -> str:
@@ -173,107 +232,9 @@ def listed(names: Sequence[str]) -> str:
     return ", ".join(repr(name[:40]) for name in names[:30]) + (", ..." if names[30:] else "")
 
 
-@dataclass(frozen=True)
-class Sample:
-    """A table's first rows, by which its columns' roles are judged. Empty cells are left out."""
-
-    file: str
-    values: dict[str, list[str]]
-    has_header: bool
-
-    def id_column(self, taken: Collection[str]) -> str | None:
-        """The column of user ids; None where there is none, so that each row is a user."""
-        free = [name for name in self.values if name not in taken]
-        if named := self._named(ID_NAMES, free):
-            return named[0]
-        for name in sorted(free[:2], key=lambda name: name == INDEX):
-            values = self.values[name]
-            if is_label_name(name) or _stem(name) in TEXT_NAMES or self._is_time(name):
-                continue
-            if not self.has_header or name == INDEX or re.search("(id|编号)$", key(name)):
-                return name
-            if _mostly(re.compile(r"^[!-~]+$"), values) and len(set(values)) == len(values):
-                return name
-            raise ProfilerError(
-                f"cannot tell which column of {self.file} has the user ids; name one of "
-                f"{listed(free)} with --id-column"
-            )
-        return None
-
-    def time_columns(self) -> list[str]:
-        """The columns of dates or times, the likeliest to date a row first."""
-        named = self._named(_TIMES.split(), list(self.values))
-        return named + [name for name in self.values if name not in named and self._is_time(name)]
-
-    def text_columns(self, taken: Collection[str]) -> list[str]:
-        """The one column that can be the text, or a numbered run such as query1, query2."""
-        free = [name for name in self.values if name not in taken and name != INDEX]
-        named = [name for name in free if _stem(name) in TEXT_NAMES]
-        if len({_stem(name) for name in named}) == 1:
-            return named
-        possible = named or [name for name in free if self._may_be_text(name)]
-        if len(possible) > 1:
-            possible = [name for name in possible if is_varied(self.values[name])] or possible
-        if len(possible) == 1:
-            return possible
-        raise ProfilerError(
-            f"cannot tell which column of {self.file} has the text; name one or more of "
-            f"{listed(possible or list(self.values))} with --text-column"
-        )
-
-    @property
-    def is_sogou(self) -> bool:
-        """Whether this is the tutorials' copy of the Sogou data, where 0 means unknown."""
-        names = [key(name) for name in self.values if name != INDEX]
-        return sorted(names) == sorted(["id", *SOGOU_TARGETS, "querylist"])
-
-    def _named(self, usual: Sequence[str], names: Sequence[str]) -> list[str]:
-        return [name for wanted in usual for name in names if key(name) == wanted]
-
-    def _is_time(self, name: str) -> bool:
-        values = self.values[name]
-        stamped = re.search(r"(?i)[_ ](time|date|at)$|时间$", name) and _mostly(_DIGIT, values)
-        dated = _mostly(_DATE, values) and max(map(len, values)) < 36
-        return key(name) not in TEXT_NAMES and bool(stamped or dated)
-
-    def _may_be_text(self, name: str) -> bool:
-        values = self.values[name]
-        return not is_label_name(name) and not all(map(_is_figure, values))
-
-
-def is_label_name(name: str) -> bool:
-    """Whether a heading is one of the usual ones for a label."""
-    return _meaning(name) in _LABELS.values()
-
-
-def is_varied(values: Sequence[str]) -> bool:
-    """Whether a column reads like free text, not like a label, a number or a date."""
-    distinct = set(values)
-    if all(len(value) < 2 or _is_figure(value) for value in distinct):
-        return False
-    return len(distinct) > min(50, len(values) / 2)
-
-
-def _stem(name: str) -> str:
-    return key(name).rstrip("0123456789")
-
-
-def _meaning(name: str) -> str:
-    return _LABELS.get(key(name), key(name))
-
-
-def _is_figure(cell: str) -> bool:
-    return bool(_NUMBER.fullmatch(cell) or (_DATE.match(cell) and len(cell) < 36))
-
-
-def _mostly(pattern: re.Pattern[str], values: Sequence[str]) -> bool:
-    find = pattern.match if pattern is _DATE else pattern.search
-    return sum(1 for value in values if find(value)) > 0.8 * len(values)
-
-
-def _columns(rows: Sequence[Row], width: int) -> list[list[str]]:
+def _columns(rows: Sequence[Row], width: int) -> list[Column]:
     columns = zip_longest(*(row[:width] for row in [*rows, [""] * width]), fillvalue="")
-    return [[cell for cell in column if cell.strip()] for column in columns]
+    return [Column("", cells) for cells in columns]
 
 
 def _filled(row: Row) -> int:

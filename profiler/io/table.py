@@ -1,5 +1,6 @@
 """Tables of strings, whole or streamed, with typed access whose errors name the cell."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from typing import NoReturn
@@ -11,13 +12,17 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from profiler.errors import ProfilerError
-from profiler.io import values
+from profiler.io import ids, values
 from profiler.io.decoding import TextFile
-from profiler.io.formats.opening import open_sheet
+from profiler.io.evidence import Sample
 from profiler.io.formats.sheet import Sheet
-from profiler.io.header import INDEX, ROW, key, listed, refuse_totals
+from profiler.io.header import INDEX, ROW, listed, require_column
+from profiler.io.headings import key
+from profiler.io.id_column import IdSearch
+from profiler.io.schema import asked_ids
+from profiler.io.sheets import data_batches, open_sheets, partitions_of
 from profiler.io.source import TABLE_ENCODINGS, Readable, Source
-from profiler.io.times import parse_dates
+from profiler.io.times import parse_dates, parse_zone
 
 
 def read_table(
@@ -48,55 +53,41 @@ def stream_table(
     files must have the same columns, and come in the order of the first.
     """
     source = Source.of(data, encoding=encoding, delimiter=delimiter)
+    if source.timezone:
+        parse_zone(source.timezone)
     known = [list(names) for names in [columns or (), *layouts]]
     expected = [name for names in known for name in names]
     shared: list[str] = []
     count = 0
-    for file in source.files:
-        text = TextFile(file, source.encoding, source.encodings or TABLE_ENCODINGS)
-        sheet = open_sheet(text, source, [*expected, *shared])
+    texts = [
+        TextFile(f, source.encoding, source.encodings or TABLE_ENCODINGS) for f in source.files
+    ]
+    for file, sheet in zip(source.files, open_sheets(texts, source, expected), strict=True):
         if not sheet.header.names:
             continue
-        names = _named(sheet, [shared, *known])
+        folders = list(partitions_of(sheet, file))
+        names = [
+            *_named(sheet, [[n for n in one if n not in folders] for one in [shared, *known]]),
+            *folders,
+        ]
         shared = shared or [name for name in names if name != INDEX]
         if sorted(shared) != sorted(name for name in names if name != INDEX):
             raise ProfilerError(
                 f"{file.name} has the columns {listed(names)}, but the files before it have "
                 f"{listed(shared)}"
             )
-        about = {"file": file.name.encode(errors="replace"), "delimiter": sheet.delimiter or ""}
-        for table in data_batches(sheet):
-            cells = [pc.utf8_trim_whitespace(table[names.index(name)]) for name in shared]
+        about = {
+            "file": file.name.encode(errors="replace"),
+            "delimiter": sheet.delimiter or "",
+            "timezone": source.timezone or "",
+        }
+        positions = {name: position for position, name in enumerate(names)}
+        for table in data_batches(sheet, file):
+            cells = [pc.utf8_trim_whitespace(table[positions[name]]) for name in shared]
             count += len(table)
             yield from pa.table([*cells, table[ROW]], [*shared, ROW], metadata=about).to_batches()
     if not count:
         raise ProfilerError(f"{source.name} has no rows")
-
-
-def data_batches(sheet: Sheet, overflow: bool = False) -> Iterator[pa.Table]:
-    """A sheet's batches without blank rows, or the header again as in files joined end to end."""
-    last = None
-    for table in sheet.batches(overflow):
-        header = sheet.header.cells if sheet.header.skip else None
-        for unwanted in ([""] * len(sheet.header.names), header or ()):
-            table = _without(table, unwanted)
-        if len(table):
-            last = table.combine_chunks()
-            yield last
-    # A first cell that recurs, even if it is "Total", is a category or a user.
-    if last is not None and pc.index(last[0], last[0][-1]).as_py() == len(last) - 1:
-        *cells, number = (column[-1].as_py() for column in last.columns)
-        refuse_totals(cells, f"{sheet.name}, row {number}")
-
-
-def _without(table: pa.Table, row: Sequence[str]) -> pa.Table:
-    same = None
-    for column, cell in zip(table.columns[:-1], row, strict=False):
-        here = pc.equal(column if cell else pc.utf8_ltrim_whitespace(column), cell)
-        same = here if same is None else pc.and_(same, here)
-        if not pc.any(same).as_py():
-            return table
-    return table if same is None else table.filter(pc.invert(same))
 
 
 def _named(sheet: Sheet, known: list[list[str]]) -> list[str]:
@@ -105,9 +96,8 @@ def _named(sheet: Sheet, known: list[list[str]]) -> list[str]:
         return next((layout for layout in known if len(layout) == len(names)), names)
     spelling = {key(name): name for layout in reversed(known) for name in layout}
     respelled = [spelling.get(key(name), name) for name in names]
-    return [
-        new if respelled.count(new) == 1 else old for old, new in zip(names, respelled, strict=True)
-    ]
+    counts = Counter(respelled)
+    return [new if counts[new] == 1 else old for old, new in zip(names, respelled, strict=True)]
 
 
 def locate(batch: pa.RecordBatch, position: int) -> str:
@@ -118,8 +108,15 @@ def locate(batch: pa.RecordBatch, position: int) -> str:
 class Table:
     """Rows read by `read_table`, or some batches of `stream_table`."""
 
-    def __init__(self, batches: Sequence[pa.RecordBatch], name: str | None = None) -> None:
+    def __init__(
+        self,
+        batches: Sequence[pa.RecordBatch],
+        name: str | None = None,
+        timezone: str | None = None,
+    ) -> None:
         self._batches = batches
+        #: The zone of `dates`; by default that of the source.
+        self.timezone = timezone or batches[0].schema.metadata[b"timezone"].decode() or None
         self.name: str = name or batches[0].schema.metadata[b"file"].decode()
         table = pa.Table.from_batches(batches).drop_columns(ROW)
         # A cell that looks the same is the same: accents composed, no-break spaces plain.
@@ -157,7 +154,13 @@ class Table:
     def dates(self, column: str, *, required: bool = False) -> pd.Series:
         """A column as times, NaT where it is empty."""
         self.require([column])
-        return values.checked(self.frame[column], parse_dates, "date", self.where, required)
+        parse = partial(parse_dates, timezone=self.timezone)
+        return values.checked(self.frame[column], parse, "date", self.where, required)
+
+    def files(self) -> list[str]:
+        """The name of each row's file."""
+        names = (batch.schema.metadata[b"file"].decode() for batch in self._batches)
+        return [name for name, batch in zip(names, self._batches) for _ in range(len(batch))]  # noqa: B905
 
     def where(self, position: int) -> str:
         """Where a row of ``frame`` came from, as "file, row n"."""
@@ -179,3 +182,29 @@ class Table:
         if len(marks) == 1:
             return marks.pop()
         return {b",": ".", b";": values.EITHER}.get(self._batches[0].schema.metadata[b"delimiter"])
+
+
+def find_ids(
+    table: Table,
+    *,
+    id_column: str | int | None = None,
+    no_id: bool = False,
+    id_from_file: bool = False,
+    taken: Collection[str] = (),
+) -> pd.Series:
+    """An id for each row, by the rules for files of users. The columns ``taken`` are not the id.
+
+    The result is named after its column, or is ``row`` for numbers from 1, or ``file``. The ids of
+    a column such as ``user_id`` may repeat, and one is empty where its row has none.
+    """
+    way = asked_ids({"id_column": id_column, "no_id": no_id, "id_from_file": id_from_file})
+    if way == "file":
+        codes, files = pd.factorize(pd.Series(table.files()))
+        return pd.Series(np.array(ids.ids_from_files(files))[codes], name="file", dtype="str")
+    column = require_column(list(table.frame), id_column, table.name) if id_column else None
+    if way is None:
+        cells = table.frame.head(5000).to_dict("list")
+        column = IdSearch(Sample(table.name, cells), taken).of_rows()
+    if column is None:
+        return pd.Series(range(1, len(table) + 1), name="row")
+    return ids.clean_ids(table.frame[column], table.where)

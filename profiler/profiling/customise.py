@@ -9,6 +9,7 @@ from profiler import limits
 from profiler.errors import ProfilerError
 from profiler.model.parts import BUILT_IN, VIEWS
 from profiler.model.recipe import Part, Recipe
+from profiler.profiling.inputs import TEXT
 from profiler.text.segmenter import Segmenter
 from profiler.text.tokenizer import Words, tag_list, word_list
 
@@ -27,8 +28,11 @@ def customised(
     pos: str | Sequence[str] | None = None,
     vectors: str | PathLike[str] | None = None,
     features: Sequence[str] = (),
+    text_columns: Sequence[str] = (),
 ) -> Recipe:
-    """``recipe`` with each option that is given."""
+    """``recipe`` with each option that is given, for users whose text is from ``text_columns``."""
+    views = {n: _with_column(n, view, features, text_columns) for n, view in recipe.views.items()}
+    recipe = replace(recipe, views=views)
     recipe = replace(
         recipe, resample=resample or recipe.resample, optimize=optimize or recipe.optimize
     )
@@ -44,6 +48,19 @@ def customised(
         recipe = _set(recipe, "vectors", "pretrained", str(vectors))
     _check_tags(recipe)
     return _with_side_columns(recipe, list(features)) if features else recipe
+
+
+def _with_column(name: str, view: Part, features: Sequence[str], texts: Sequence[str]) -> Part:
+    """Refuse a view of a column that is not there. All of a user's texts are the one ``text``."""
+    column = view.get("column", TEXT)
+    if column in (TEXT, *features) or "source" in view:
+        return view
+    if [column] == list(texts):
+        return {**view, "column": TEXT}
+    raise ProfilerError(
+        f"view {name!r} reads the column {column!r}, which is not there; a recipe can name "
+        f"{TEXT!r}, which has all of a user's texts, or a column given to --feature"
+    )
 
 
 def _check_tags(recipe: Recipe) -> None:
@@ -64,6 +81,8 @@ def _set(recipe: Recipe, kind: str, option: str, value: Any) -> Recipe:
 
 def _with_side_columns(recipe: Recipe, columns: list[str]) -> Recipe:
     """Fill the view named ``side``. A recipe without one also gets two members that read it."""
+    if absent := {*recipe.views.get(SIDE_VIEW, {}).get("columns", ())} - {*columns}:
+        raise ProfilerError(f"view {SIDE_VIEW!r} names {min(absent)!r}, which is not a --feature")
     view = {"kind": "columns", **recipe.views.get(SIDE_VIEW, {}), "columns": columns}
     view["min_rows"] = max(view.get("min_rows", 0), limits.READABLE_TERM_USERS)
     forest = {"trees": 50, "max_depth": 12, "min_samples_leaf": 10, "max_rows": 20_000}

@@ -1,6 +1,6 @@
 """Users as the engine takes them: a frame of each user's texts and side columns."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -10,15 +10,15 @@ import pandas as pd
 from profiler.errors import ProfilerError
 from profiler.form import Array
 from profiler.io import Users
+from profiler.io.schema import Schema
 from profiler.io.texts import Texts
+from profiler.io.users.sampling import UserSample
 from profiler.model.model import Model
 from profiler.progress import notices, step
 from profiler.tasks.job import Dataset
 
 TEXT = "text"
 _ONLY_TEXT = pd.Index([TEXT])
-#: Unlabelled users are sampled down to about this much text.
-UNLABELLED_CHARACTERS = 20_000_000
 
 
 def inputs_of(texts: Any, side: pd.DataFrame | None = None) -> pd.DataFrame:
@@ -53,29 +53,30 @@ def dataset_of(users: Users, types: dict[str, Any] | None = None) -> Dataset:
         inputs_of(users.texts, users.features),
         users.labels,
         types or {},
-        record={"layout": users.layout, "reading": reading},
+        record={"layout": users.layout, "reading": reading, "schema": users.schema.to_dict()},
     )
 
 
-def sample_unlabelled(batches: Iterable[Users], labelled: Sequence[str]) -> pd.DataFrame:
-    """Users from all through a stream, in bounded memory, leaving out the ``labelled`` texts."""
-    known, kept, stride, seen, size = {"", *labelled}, [], 1, 0, 0
+def schema_of(model: Model) -> Schema | None:
+    """How the model's training files were read; None if it was not trained on files."""
+    classes = [label for target in model.targets for label in target.classes]
+    return Schema.of_record(model.summary.get("data", {}), classes)
+
+
+def sample_unlabelled(
+    frames: Iterable[pd.DataFrame], labelled: Iterable[str]
+) -> pd.DataFrame | None:
+    """Users from all through a stream of inputs, in bounded memory; None if there are none.
+
+    A text is taken once, and not at all if it is empty or one of the ``labelled`` users' texts.
+    """
+    known, sample = {"", *labelled}, UserSample(TEXT, TEXT)
     with step("Reading unlabelled users") as advance:
-        for users in batches:
-            frame = inputs_of(users.texts, users.features)
-            frame = frame[[text not in known for text in users.texts.joined]]
-            frame.index = pd.RangeIndex(seen, seen := seen + len(frame))
-            kept.append(frame[frame.index % stride == 0])
-            size += _characters(kept[-1])
-            if size > UNLABELLED_CHARACTERS:
-                stride *= 2
-                kept = [pd.concat([part[part.index % stride == 0] for part in kept])]
-                size = _characters(kept[0])
-            advance(len(users))
-    sample = pd.concat(kept, ignore_index=True)
-    notices.info("Learning from %s of %s unlabelled users too.", f"{len(sample):,}", f"{seen:,}")
-    return sample
-
-
-def _characters(frame: pd.DataFrame) -> int:
-    return sum(map(len, frame[TEXT]))
+        for frame in frames:
+            sample.add(frame[np.array([text not in known for text in frame[TEXT]], bool)])
+            advance(len(frame))
+    if not (kept := list(sample.frames())):
+        return None
+    users = pd.concat(kept).drop_duplicates(TEXT, ignore_index=True)
+    notices.info("Learning from %s unlabelled users too.", f"{len(users):,}")
+    return users

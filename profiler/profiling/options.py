@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, cast
 
 from profiler.model.recipe import GOALS, RESAMPLING
-from profiler.tasks.arguments import LANG, READING
+from profiler.tasks.arguments import ID_OPTIONS, LANG, READING
 from profiler.tasks.option import Command, Option
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ _LABELLED: tuple[Command, ...] = ("train", "evaluate", "cv")
 
 #: Which users and texts to read.
 USERS: tuple[Option, ...] = (
-    Option("id_column", "The column of user ids, by name or position from 1.", metavar="COLUMN"),
+    *ID_OPTIONS,
     Option(
         "text_column",
         "A column of text, by name or position from 1.",
@@ -41,7 +41,7 @@ LABELS: tuple[Option, ...] = (
     ),
     Option(
         "target",
-        "A column of classes. Default: each that has 2 to 50 values and one value a user.",
+        "A column of classes. Default: each that looks like one, unless any target is named.",
         commands=_LABELLED,
         repeatable=True,
         metavar="NAME",
@@ -87,7 +87,10 @@ TOKENS: tuple[Option, ...] = (
 #: How to learn.
 LEARNING: tuple[Option, ...] = (
     Option(
-        "unlabelled", "More users, without labels, to learn from.", commands=_TRAINING, type="input"
+        "unlabelled",
+        "More users to learn from, beside those of DATA who have no label.",
+        commands=_TRAINING,
+        type="input",
     ),
     Option("vectors", "Pretrained vectors in word2vec's format.", commands=_TRAINING, type="input"),
     Option(

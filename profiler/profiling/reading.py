@@ -1,20 +1,30 @@
 """Reading a command's users, with the columns that its model or its options name."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
-from profiler.errors import require_choice
-from profiler.io import read_users, stream_users
+from profiler.errors import AmbiguousError, ProfilerError, require_choice
+from profiler.io import Users, read_users, stream_users
+from profiler.io.schema import Schema
+from profiler.io.users.reading import stream_unlabelled
 from profiler.io.users.records import Options
-from profiler.profiling.inputs import dataset_of, sample_unlabelled, side_columns
+from profiler.profiling.inputs import (
+    dataset_of,
+    inputs_of,
+    sample_unlabelled,
+    schema_of,
+    side_columns,
+)
 from profiler.profiling.options import reading_options
-from profiler.progress import notices, step
+from profiler.progress import step
+from profiler.tabular.seen import check_inputs, checked_batches
 from profiler.tasks.job import Dataset, Job
 
 
 def read_labelled(job: Job) -> Dataset:
-    """The users who have labels, and a sample of ``--unlabelled``."""
+    """The users who have labels and, for training, a sample of those who have none."""
     options = reading_options(job.options, labelled=True)
     if job.model is not None:
         asked = options["targets"]
@@ -23,31 +33,67 @@ def read_labelled(job: Job) -> Dataset:
         for name, type in (("targets", "class"), ("multi_label", "tags"), ("numeric", "number")):
             names = [one.name for one in job.model.targets if one.type == type]
             options[name] = [one for one in names if not asked or one in asked]  # type: ignore[literal-required]
-        options["features"] = side_columns(job.model)
+        options |= {"features": side_columns(job.model), "schema": schema_of(job.model)}
     with step("Reading"):
-        users = read_users(job.source, **options)
-    if job.model is not None and not options["targets"]:
-        # With no class named, the reader has also taken every column that could be one.
-        users = replace(users, labels=users.labels[[*options["multi_label"], *options["numeric"]]])
-    types: dict[str, Any] = dict.fromkeys(options["multi_label"], "tags")
-    data = dataset_of(users, types | dict.fromkeys(options["numeric"], "number"))
-    if job.model is None and not users.labels.columns.empty:
-        notices.info(
-            "Read %s labelled users. Targets: %s.", f"{len(users):,}", ", ".join(users.labels)
-        )
-    if path := job.options.get("unlabelled"):
-        batches = stream_users(path, **unlabelled_options(job, list(options["features"])))
-        data = replace(data, unlabelled=sample_unlabelled(batches, users.texts.joined))
-    return data
+        users = read_users(job.source, sample_unlabelled=job.model is None, **options)
+    if users.labels.columns.empty:
+        raise ProfilerError(_without_labels(users, job.source.name))
+    data = dataset_of(users, _types(users))
+    check_inputs(job.model, data.inputs)
+    if users.unlabelled is None:
+        return data
+    batches = chain([users.unlabelled], more_unlabelled(job, users.schema))
+    frames = (inputs_of(batch.texts, batch.features) for batch in batches)
+    return replace(data, unlabelled=sample_unlabelled(frames, users.texts.joined))
+
+
+def more_unlabelled(job: Job, schema: Schema) -> Iterator[Users]:
+    """The users of ``--unlabelled``, read by the ``schema`` of the training data where it fits."""
+    if not (path := job.options["unlabelled"]):
+        return
+    options: Options = {name: job.options[name] for name in ("since", "until", "exclude")}  # type: ignore[assignment]
+    options |= {"features": job.options["feature"], "quotes": job.source.quotes}
+    trained = replace(schema, columns=[]) if schema.is_sogou else schema
+    try:
+        yield from stream_unlabelled(path, schema=trained, **options)
+    except AmbiguousError as doubt:
+        if any("quotes" in options for options in doubt.readings.values()):
+            raise
+        # The options that would settle it are for DATA.
+        raise ProfilerError(
+            f"{doubt.cause}; give it the headings of the training data, or `profiler convert` it"
+        ) from None
+
+
+def stream_for_model(job: Job, more_columns: Sequence[str] = ()) -> Iterator[Users]:
+    """Every user, in flat memory, read as the model's training data was."""
+    assert job.model is not None
+    options = reading_options(job.options, labelled=False)
+    options |= {
+        "features": [*side_columns(job.model), *more_columns],
+        "schema": schema_of(job.model),
+    }
+    return stream_users(job.source, **options)
 
 
 def read_batches(job: Job) -> Iterator[Dataset]:
-    """Every user, in flat memory."""
+    """`stream_for_model` as the engine takes it."""
     assert job.model is not None
-    return map(
-        dataset_of, stream_users(job.source, **unlabelled_options(job, side_columns(job.model)))
-    )
+    return checked_batches(job.model, map(dataset_of, stream_for_model(job)))
 
 
-def unlabelled_options(job: Job, features: list[str]) -> Options:
-    return {**reading_options(job.options, labelled=False), "features": features}
+def _types(users: Users) -> dict[str, Any]:
+    """The targets that were read as numbers or as lists of tags."""
+    types = {}
+    for name, labels in users.labels.items():
+        if labels.dtype.kind == "f":
+            types[str(name)] = "number"
+        elif any(isinstance(label, list) for label in labels.dropna()[:1]):
+            types[str(name)] = "tags"
+    return types
+
+
+def _without_labels(users: Users, name: str) -> str:
+    ignored = list(users.reading.ignored.items())[:3]
+    reasons = "".join(f"; {column!r} is not one, as {why}" for column, why in ignored)
+    return f"{name} has no label column{reasons}; name one with --target, or give --labels FILE"

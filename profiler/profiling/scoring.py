@@ -69,10 +69,3 @@ def parallel_scoring(model: Model, source: Source, jobs: int | None) -> Iterator
     parts = {one.name: getattr(model, one.name) for one in fields(model)}
     with Worker(model.predict, sample, threads // 2) as worker:
         yield _ModelWithWorker(**parts, worker=worker), threads
-
-
-@contextmanager
-def helped(model: Model, source: Source, jobs: int | None) -> Iterator[Model]:
-    """`parallel_scoring`, for callers that do not yet take its number of threads."""
-    with parallel_scoring(model, source, jobs) as (scorer, _):
-        yield scorer

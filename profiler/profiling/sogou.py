@@ -3,7 +3,7 @@
 from typing import Any
 
 from profiler.errors import ProfilerError, require_choice
-from profiler.io.header import SOGOU_TARGETS, key
+from profiler.io.headings import SOGOU_TARGETS, key
 from profiler.io.values import label_key
 from profiler.model.model import Model
 

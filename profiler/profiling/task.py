@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -32,9 +33,10 @@ class UserProfiling(Task):
     options = (*options.LABELS, *options.USERS, *options.TOKENS, *options.LEARNING, *options.OUTPUT)
 
     def read(self, job: Job) -> Dataset:
+        from profiler.profiling.copies import with_copies
         from profiler.profiling.reading import read_labelled
 
-        return read_labelled(job)
+        return with_copies(read_labelled(job))
 
     def read_batches(self, job: Job) -> Iterator[Dataset]:
         from profiler.profiling.reading import read_batches
@@ -46,7 +48,8 @@ class UserProfiling(Task):
         from profiler.profiling.training import train
 
         given = {name: job.options[name] for name in RECIPE_OPTIONS}
-        recipe = customised(recipe, features=job.options["feature"], **given)
+        texts = data.record.get("schema", {}).get("texts", ())
+        recipe = customised(recipe, features=job.options["feature"], text_columns=texts, **given)
         return train(data, recipe, job.seed, job.jobs)
 
     def score(self, model: Model, data: Dataset, job: Job) -> Mapping[str, Prediction]:
@@ -74,10 +77,10 @@ class UserProfiling(Task):
         return predict_with_vectors(self, model, job)
 
     def _predict_on_every_core(self, model: Model, job: Job) -> Iterator[pd.DataFrame]:
-        from profiler.profiling.scoring import helped
+        from profiler.profiling.scoring import parallel_scoring
 
-        with helped(model, job.source, job.jobs) as quicker:
-            yield from super().run_predict(quicker, job)
+        with parallel_scoring(model, job.source, job.jobs) as (scorer, threads):
+            yield from super().run_predict(scorer, replace(job, jobs=threads))
 
     def write(self, frames: Iterable[pd.DataFrame], path: Path, job: Job) -> dict[str, Any]:
         from profiler.io.writing import format_suffix, write_submission

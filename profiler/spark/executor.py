@@ -12,7 +12,7 @@ from pyspark import SparkFiles
 from profiler import limits
 from profiler.io.texts import Texts, check_length, tidy
 from profiler.io.users.grouping import merged
-from profiler.io.users.log import ID, TEXT
+from profiler.io.users.records import ID, TEXT
 from profiler.io.users.reading import BATCH_CHARACTERS
 from profiler.model.model import Model
 from profiler.profiling.inputs import inputs_of, side_columns

@@ -13,7 +13,7 @@ from pyspark import SparkFiles
 from pyspark.sql import DataFrame, SparkSession, functions, types
 
 from profiler.errors import ProfilerError
-from profiler.io.users.log import ID, TEXT
+from profiler.io.users.records import ID, TEXT
 from profiler.model.model import Model
 from profiler.profiling import options as declared
 from profiler.profiling.inputs import side_columns

@@ -10,7 +10,7 @@ from pyspark.sql import DataFrame, functions
 
 from profiler.errors import ProfilerError
 from profiler.io import write_table
-from profiler.io.users.log import ID, TEXT
+from profiler.io.users.records import ID, TEXT
 from profiler.io.users.targets import label_columns
 from profiler.profiling import options as declared
 from profiler.profiling.inputs import UNLABELLED_CHARACTERS

@@ -5,8 +5,7 @@ from collections.abc import Collection, Mapping
 import pandas as pd
 
 from profiler.io import Table
-from profiler.io.users.labels import LabelColumn, label_table
-from profiler.io.users.log import ID
+from profiler.io.users.labels import row_labels
 from profiler.io.values import NO_LABEL
 
 
@@ -31,9 +30,4 @@ def _categories(cells: pd.Series) -> pd.Series:
 def class_labels(table: Table, column: str, unknown: Collection[str] = ()) -> pd.Series:
     """A column of classes, each in its commonest spelling, and None where it is unknown."""
     table.require([column])
-    rows = [str(row) for row in range(len(table))]
-    labels = LabelColumn(column, "class", unknown)
-    labels.see(table.name, pd.DataFrame({ID: rows, column: table.frame[column]}))
-    known = labels.labels()
-    assert known is not None
-    return label_table([known], rows)[column]
+    return row_labels(table.name, table.frame[column], unknown)

@@ -1,3 +1,4 @@
+from .arguments import ID_OPTIONS as ID_OPTIONS
 from .checks import check_task as check_task
 from .columns import column_sections as column_sections
 from .job import Dataset as Dataset

@@ -40,6 +40,12 @@ TIMEZONE = Option(
 )
 #: How to read the files. Each is a field of `Source`.
 READING = (ENCODING, DELIMITER, HEADER, QUOTES, TIMEZONE)
+#: What names a user, for a task whose ids are found by `profiler.io.find_ids`.
+ID_OPTIONS = (
+    Option("id_column", "The column of user ids, by name or position from 1.", metavar="COLUMN"),
+    Option("no_id", "Each row is a user, numbered from 1.", type="flag"),
+    Option("id_from_file", "Each file is a user, whose id is the file's name.", type="flag"),
+)
 JOBS = Option("jobs", "Cores to use. Default: all.", type="integer", metavar="N")
 SEED = Option(
     "seed",

@@ -194,7 +194,8 @@ WIDE = """when,user_id,gender,city,device,tags,spend,source,query
 
 
 def test_roles(save):
-    users = read_users(save(WIDE), features=["city"], multi_label=["tags"], numeric=["spend"])
+    named = {"targets": ["gender"], "multi_label": ["tags"], "numeric": ["spend"]}
+    users = read_users(save(WIDE), features=["city"], **named)
     assert users.labels.to_dict("list") == {
         "tags": [["tech", "games", "news"], ["travel"]],
         "spend": [1200.5, 3.0],
@@ -204,7 +205,12 @@ def test_roles(save):
     assert list(users.reading.columns.values()) == (
         ["time", "id", "target", "feature", "ignored", "target", "target", "ignored", "text"]
     )
-    assert list(users.reading.ignored) == ["device", "source"]
+    assert list(read_users(save(WIDE), numeric=["spend"]).labels) == ["spend"]
+    guessed = read_users(save(WIDE), features=["city", "tags", "spend"])
+    assert (list(guessed.labels), list(guessed.reading.ignored)) == (
+        ["gender"],
+        ["device", "source"],
+    )
 
 
 def test_columns_by_name_or_position(save):
@@ -255,8 +261,8 @@ def test_users_who_opted_out(save, listed):
     [
         ("", {}, "is empty"),
         (HEADER, {}, "has no users"),
-        ("user_id,title,body\n1,aa,bb\n2,cc,dd\n", {}, "'title', 'body' with --text-column"),
-        ("topic,text\nx,a\nx,b\ny,c\n", {}, "--id-column"),
+        ("user_id,title,body\n1,aa,bb\n2,cc,dd\n", {}, "--text-column title .* --text-column body"),
+        ("who,text\nx,a\nx,b\ny,c\n", {}, "--id-column"),
         (HEADER + "1.10101E+17,m,a\n", {}, "row 2: .* rounded by a spreadsheet"),
         (CLEAN + "Total\n", {}, "row 6: 1 fields"),
         (CLEAN, {"targets": ["age"]}, "no column 'age'; its columns are 'user_id'"),
@@ -292,7 +298,7 @@ def test_a_missing_file_and_labels_for_other_users(save, tmp_path):
 
 
 def test_limits(save, monkeypatch):
-    path = save("id,kind,text\n" + "".join(f"{n},k{n},some words\n" for n in range(1001)))
+    path = save("uid,kind,text\n" + "".join(f"{n},k{n},some words\n" for n in range(1001)))
     with pytest.raises(ProfilerError, match="limit of 1,000 classes"):
         read_users(path, targets=["kind"])
     with pytest.raises(ProfilerError, match="limit of 20,000 columns"):

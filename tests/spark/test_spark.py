@@ -16,7 +16,7 @@ from click.testing import CliRunner
 
 from profiler import ProfilerError, get_task, load
 from profiler.cli.main import cli
-from profiler.io.users.log import ID, TEXT
+from profiler.io.users.records import ID, TEXT
 from profiler.spark import executor, score, train, training
 from profiler.spark.arrow import mapped
 from profiler.spark.command import session

@@ -13,14 +13,9 @@ import pandas as pd
 
 from profiler.errors import ProfilerError
 from profiler.io.decoding import TextFile
-from profiler.io.header import (
-    SOGOU_TARGETS,
-    USER_NAMES,
-    is_sogou_header,
-    is_varied,
-    recognised,
-    refuse_totals,
-)
+from profiler.io.evidence import Column
+from profiler.io.header import is_sogou_header, recognised, refuse_totals
+from profiler.io.headings import SOGOU_TARGETS, USER_NAMES
 from profiler.progress import notices
 
 _COPY_SEPARATOR = "###__###"
@@ -111,8 +106,15 @@ class SogouFile:
         if self.targets:
             return any(len(row) > 4 for row in rows)
         widths = list(map(len, rows))
-        columns = ([row[n] for row in rows if len(row) > n] for n in range(1, mode(widths)))
-        return named or hexed or _is_ragged(widths) or all(map(is_varied, columns))
+        cells = ([row[n] for row in rows if len(row) > n] for n in range(min(max(widths), 6)))
+        users, *queries = (Column("", column) for column in cells)
+        if users.repeats and not users.is_coded:
+            return False  # labels, and then texts
+        if _is_ragged(widths) and mode(widths) <= 20 and not users.repeats:
+            return True
+        # Rows of one width are a table, unless their name says otherwise and all cells are queries.
+        are_queries = all(one.may_be_text and (one.is_varied or len(rows) < 5) for one in queries)
+        return are_queries and (named or hexed or _is_ragged(widths))
 
     def frames(self, texts: bool) -> Iterator[pd.DataFrame]:
         """Columns ``id``, the targets and, if asked for, ``text``, indexed by line number."""

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from profiler import limits
 from profiler.io.texts import check_length
-from profiler.io.users.log import ID, TEXT
+from profiler.io.users.records import ID, TEXT
 from profiler.io.users.sorting import sort_on_disk
 from profiler.io.values import MISSING
 

@@ -1,231 +1,214 @@
-"""The rows of users' files, whatever their layout, under one set of column names."""
+"""The files of a run as one log: one schema, clean ids, and only the rows that are wanted."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
-from datetime import date, datetime
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import islice
+from typing import Any
 
 import pandas as pd
-import pyarrow.compute as pc
 
-from profiler.errors import ProfilerError
-from profiler.io import header as columns
-from profiler.io import values
-from profiler.io.decoding import TextFile, read_lines
-from profiler.io.formats.opening import format_of, open_sheet
-from profiler.io.formats.sheet import Sheet
-from profiler.io.formats.sogou import SogouFile
-from profiler.io.source import TEXT_ENCODINGS, File, Readable, Source
-from profiler.io.table import data_batches
-from profiler.io.times import parse_dates_as_written
-from profiler.io.users.records import Options, Reading
-from profiler.progress import notices
+from profiler.errors import AmbiguousError, ProfilerError
+from profiler.io import headings, ids, schema
+from profiler.io.header import Headings
+from profiler.io.source import SOURCE_OPTIONS, Readable, Source
+from profiler.io.times import Window
+from profiler.io.users.file import UserFile, open_files, sample_of, without_guessed_header
+from profiler.io.users.optout import OptOut
+from profiler.io.users.records import ID, TEXT, Options, Reading
+from profiler.io.values import rows_of
 
-#: The names of the id and the text in a log's frames. No heading starts with a space.
-ID, TEXT = " id", " text"
-
-
-class UserFile:
-    """One file of users or of labels, and the role of each of its columns."""
-
-    def __init__(self, file: File, source: Source, options: Options, has_text: bool) -> None:
-        self.name = file.name
-        self.text = TextFile(file, source.encoding, source.encodings or TEXT_ENCODINGS)
-        self.format = format_of(self.text)
-        self.times: list[str] = []
-        self._sheet: Sheet | None = None
-        by_position = options.get("id_column") or options.get("text_columns")
-        if self.format == "delimited" and has_text:
-            self._sogou = SogouFile(self.text)
-            self.delimiter = self._sogou.delimiter
-            agreed = source.delimiter in (None, self.delimiter)
-            if agreed and self._sogou.fits and (self._sogou.targets or not by_position):
-                self.format, self.is_sogou = "sogou", True
-                self.names = ["id", *self._sogou.targets, "text"]
-                self.id: str | None = "id"
-                self.texts = ["text"]
-                return
-        self._open_table(source, options, has_text)
-
-    def _open_table(self, source: Source, options: Options, has_text: bool) -> None:
-        given = [str(name) for name in given_columns(options)]
-        own = [options.get("id_column"), *(options.get("text_columns") or ())]
-        headings = [str(name) for name in [*given, *own] if name and not str(name).isdecimal()]
-        sheet = open_sheet(self.text, source, [*columns.USER_NAMES, *headings])
-        self._sheet, self.delimiter, self.names = sheet, sheet.delimiter or "", sheet.header.names
-        self.id, self.texts, self.is_sogou = None, [], False
-        if not self.names:
-            return
-        head = next(data_batches(sheet, overflow=True), None)
-        cells = head.slice(0, 1000).to_pydict() if head else {}
-        filled = {name: [c for c in cells.get(name, []) if c.strip()] for name in self.names}
-        sample = columns.Sample(self.name, filled, sheet.header.cells is not None)
-        self.is_sogou = sample.is_sogou
-        if has_text:
-            self.texts = [self.require(name) for name in options.get("text_columns") or ()]
-        taken = {*self.texts, *filter(None, map(self.find, given))}
-        if wanted := options.get("id_column"):
-            if has_text:
-                self.id = self.require(wanted)
-            elif not str(wanted).isdecimal():  # a position in the data says nothing of this file
-                self.id = self.find(wanted)
-        self.id = self.id or sample.id_column(taken)
-        self.times = [name for name in sample.time_columns() if name not in [self.id, *self.texts]]
-        if has_text and (wanted := options.get("time_column")):
-            self.times.insert(0, self.require(wanted))
-        if has_text and not self.texts:
-            self.texts = sample.text_columns({*taken, *self.times, self.id or ""})
-
-    def find(self, column: str | int) -> str | None:
-        """This file's name for a column, if it has it."""
-        return columns.find_column(self.names, column)
-
-    def require(self, column: str | int) -> str:
-        """This file's name for a column."""
-        return columns.require_column(self.names, column, self.name)
-
-    def frames(self, wanted: Iterable[str], texts: bool) -> Iterator[pd.DataFrame]:
-        """The id, the time, the ``wanted`` columns and perhaps `TEXT`, indexed by row number."""
-        if self._sheet is None:
-            for frame in self._sogou.frames(texts):
-                yield frame.assign(**{TEXT: frame["text"]}) if texts else frame
-            return
-        names = list(dict.fromkeys(filter(None, [self.id, *self.times[:1], *wanted, columns.ROW])))
-        spaced = any(cell.startswith(" ") for cell in (self._sheet.header.cells or ())[1:])
-        for table in data_batches(self._sheet, overflow=self.names[-1] in self.texts):
-            chosen = table.select(names)
-            if texts:
-                cells = [table[name] for name in self.texts]
-                if spaced:  # typed as "id, text"
-                    cells = [pc.replace_substring_regex(one, "^ ", "") for one in cells]
-                chosen = chosen.append_column(TEXT, pc.binary_join_element_wise(*cells, "\t"))
-            yield chosen.to_pandas().set_index(columns.ROW)
-
-
-def given_columns(options: Options) -> list[str]:
-    """The columns that the caller named as targets or features."""
-    roles = [options.get("targets"), options.get("multi_label"), options.get("numeric")]
-    return [name for names in [*roles, options.get("features")] for name in names or ()]
+_ID_OPTIONS = ("id_column", "no_id", "id_from_file")
 
 
 class Log:
-    """Several files read as one, without excluded users or rows outside the time window."""
+    """Several files read as one, without excluded users or rows outside the time window.
 
-    def __init__(self, source: Source, options: Options, has_text: bool = True) -> None:
-        self.name = source.name
-        opened = (UserFile(file, source, options, has_text) for file in source.files)
-        self.files = [file for file in opened if file.names]
-        if not self.files:
-            raise ProfilerError(f"{self.name} is empty")
-        self.first = self.files[0]
-        self.reading = Reading([file.name for file in self.files], self.first.format)
-        self._since = time_bound(options.get("since"), "--since") if has_text else None
-        self._until = time_bound(options.get("until"), "--until") if has_text else None
-        exclude = options.get("exclude")
-        self.excluded = read_ids(exclude, options.get("id_column")) if exclude else frozenset()
-        if self.first.id is None:
-            if not has_text:
-                raise ProfilerError(f"{self.name} has no column of user ids; use --id-column")
-            notices.info("%s has no id column: each row is a user, numbered from 1", self.name)
+    With ``lenient``, a file may lack the side columns and the time, as one of unlabelled users may.
+    """
+
+    def __init__(self, name: str, files: list[UserFile], lenient: bool = False) -> None:
+        self.name, self.files, self._lenient = name, files, lenient
+        #: That of the first file. The others have the same roles, perhaps under other headings.
+        self.schema = files[0].schema
+        self.reading = Reading([file.name for file in files], files[0].format)
+        self.headings = self.schema.headings.of(files[0].name)
+        #: The side columns, as the caller named them.
+        self.features: list[str] = []
+        self.window: Window | None = None
+        self.opt_out: OptOut | None = None
+
+    @classmethod
+    def of_users(cls, data: Readable, options: Options, lenient: bool = False) -> "Log":
+        """Open the data, and decide its schema."""
+        source = Source.of(data, **{name: options.get(name) for name in SOURCE_OPTIONS})
+        trained = options.get("schema")
+        timezone = source.timezone or (trained and trained.timezone) or None
+        window = Window.of(options.get("since"), options.get("until"), timezone)
+        by_position = any(map(options.get, ("id_column", "text_columns")))
+        expected = schema.expected_headings(options, trained)
+        files = open_files(source, expected, sogou=True, prefer_table=by_position)
+        _decide_schemas(source, files, options)
+        log = cls(source.name, files, lenient)
+        log.window, log.features = window, list(dict.fromkeys(options.get("features") or ()))
+        find = log.headings.find if lenient else log.headings.require
+        log.settle(timezone=timezone, features=[*filter(None, map(find, log.features))])
+        if not any(map(options.get, _ID_OPTIONS)):
+            log._refuse_doubtful_ids()
+        if exclude := options.get("exclude"):
+            if log.schema.ids == "row":
+                raise ProfilerError(
+                    f"--exclude needs user ids, and the users of {log.name} are numbered rows; "
+                    "name the ids with --id-column or --id-from-file"
+                )
+            log.opt_out = OptOut.read(exclude, log.schema, log._first_ids())
+        return log
+
+    def labels_in(self, path: Readable, options: Options) -> "Log":
+        """Open a table of these users' labels."""
+        source = Source.of(path, quotes=options.get("quotes"))
+        expected = [*schema.expected_headings(options, None), *filter(None, [self.schema.id])]
+        files = open_files(source, expected, sogou=False)
+        files = [without_guessed_header(file, source) for file in files]
+        for group in _layouts(source, files):
+            decided = schema.decide_labels_schema(sample_of(group), options, self.schema)
+            for file in group:
+                file.schema = decided
+        labels = Log(source.name, files)
+        labels.opt_out = self.opt_out and self.opt_out.copy()
+        return labels
+
+    def settle(self, **roles: Any) -> None:
+        """Add to the schema what has become known."""
+        self.schema = replace(self.schema, **roles)
+        self.reading.columns = self.schema.roles
+
+    def refuse_labels_of_files(self, labelled: pd.Index, options: Options) -> None:
+        """Labels that go by the files' names would be given to the wrong users, or to none."""
+        guessed = self._has_weak_ids and not any(map(options.get, _ID_OPTIONS))
+        files = self._file_ids if guessed and len(self.files) > 1 else []
+        if 2 * sum(user in labelled for user in files) > len(files):
+            raise self._doubt_about_files(f"the labels go by the file names of {self.name}")
+
+    def has(self, column: str) -> bool:
+        """Whether every file has a column."""
+        return all(one.find(column) for one in self._headings)
 
     def frames(self, wanted: Sequence[str], texts: bool) -> Iterator[tuple[str, pd.DataFrame]]:
         """File names and frames of `ID`, the wanted columns and, if asked for, `TEXT`."""
-        reading, excluded = self.reading, set()
+        reading = self.reading
         reading.rows = reading.rows_without_id = reading.rows_outside_window = 0
-        for file in self.files:
-            names = {name: file.require(name) for name in wanted}
-            for own in file.frames(names.values(), texts):
-                frame = pd.DataFrame({ID: self._ids(file, own)} | {n: own[names[n]] for n in names})
-                if texts:
-                    frame[TEXT] = own[TEXT]
+        for number, (file, columns) in enumerate(zip(self.files, self._headings, strict=True)):
+            own = [(columns.find if self._lenient else columns.require)(name) for name in wanted]
+            time = self._time_of(file)
+            needed = list(dict.fromkeys(filter(None, [file.schema.id, time, *own])))
+            for rows in file.frames(needed, texts):
+                cells = {
+                    new: rows[old] if old else "" for new, old in zip(wanted, own, strict=True)
+                }
+                cells |= {TEXT: rows[TEXT]} if texts else {}
+                frame = pd.DataFrame({ID: self._ids(number, rows), **cells})
                 keep = frame[ID] != ""
                 reading.rows += len(frame)
                 reading.rows_without_id += int((~keep).sum())
-                if self._since or self._until:
-                    inside = self._in_window(file, own)
+                if self.opt_out:
+                    keep &= ~self.opt_out.covers(frame[ID])
+                if self.window and time:
+                    inside = self.window.contains(rows[time], rows_of(file.name))
                     reading.rows_outside_window += int((~inside).sum())
                     keep &= inside
-                if self.excluded:
-                    opted_out = among(frame[ID], self.excluded)
-                    excluded.update(frame[ID][opted_out].unique())
-                    reading.excluded_users = len(excluded)
-                    keep &= ~opted_out
-                self._note_decoding()
+                self._update_reading(file)
                 if keep.any():
                     yield file.name, frame if keep.all() else frame[keep]
-        self._note_decoding()
+        reading.invalid_characters = sum(file.text.invalid for file in self.files)
 
-    def _note_decoding(self) -> None:
-        self.reading.delimiter = self.first.delimiter or None
-        if self.first.format not in ("parquet", "workbook"):
-            self.reading.encoding = self.first.text.encoding or "utf-8"
-        self.reading.invalid_characters = sum(file.text.invalid for file in self.files)
+    def _first_ids(self) -> list[str]:
+        """Some of the ids, by which a list's column of ids is known."""
+        window, self.window = self.window, None
+        heads = [frame[ID].unique()[:1000] for _, frame in islice(self.frames([], False), 1)]
+        self.window = window
+        return [user for head in heads for user in head]
 
-    def _ids(self, file: UserFile, own: pd.DataFrame) -> pd.Series:
-        if file.id is None:
-            return (pd.Series(range(1, len(own) + 1), own.index) + self.reading.rows).astype("str")
-        ids = own[file.id].str.strip().str.lstrip("\ufeff")
-        if (rounded := ids.str.fullmatch(r"[0-9]\.[0-9]+[Ee]\+[0-9]+")).any():
-            raise ProfilerError(
-                f"{file.name}, row {rounded.idxmax()}: the id {ids[rounded].iloc[0]!r} was rounded "
-                "by a spreadsheet, which merges users; export the ids again as text"
+    @cached_property
+    def _file_ids(self) -> list[str]:
+        """The user of each file, where a file is a user."""
+        return ids.ids_from_files(file.name for file in self.files)
+
+    @property
+    def _has_weak_ids(self) -> bool:
+        """Whether the ids are row numbers, or may be the ids of posts."""
+        named = headings.key(self.schema.id or "") in {*headings.ID_NAMES} - {*headings.PLAIN_IDS}
+        return self.schema.ids != "file" and not (named or self.schema.is_sogou)
+
+    def _doubt_about_files(self, cause: str) -> AmbiguousError:
+        """The choice between a user a file and the ids that were found."""
+        user = self.schema.id
+        other = {f"{user!r} names the user": {"id_column": user}} if user else {}
+        readings = {"each file is a user": {"id_from_file": True}}
+        return AmbiguousError(cause, readings | (other or {"each row is a user": {"no_id": True}}))
+
+    @cached_property
+    def _headings(self) -> list[Headings]:
+        return [file.schema.headings.of(file.name) for file in self.files]
+
+    def _refuse_doubtful_ids(self) -> None:
+        by_way = {file.schema.ids: file.name for file in self.files}
+        if len(by_way) > 1:
+            raise AmbiguousError(
+                f"{by_way.get('column')} has a column of user ids, and "
+                f"{by_way.get('row') or by_way.get('file')} has none",
+                {"each row is a user": {"no_id": True}, "each file is": {"id_from_file": True}},
             )
-        return ids
+        if self._has_weak_ids and len(self.files) > 1 and ids.look_like_user_ids(self._file_ids):
+            raise self._doubt_about_files(f"the files of {self.name} are named like users")
 
-    def _in_window(self, file: UserFile, own: pd.DataFrame) -> pd.Series:
-        if not file.times:
-            raise ProfilerError(f"--since and --until need a time column, and {file.name} has none")
-        times = values.checked(
-            own[file.times[0]], parse_dates_as_written, "date", values.rows_of(file.name)
-        )
-        return times.between(self._since or pd.Timestamp.min, self._until or pd.Timestamp.max)
+    def _time_of(self, file: UserFile) -> str | None:
+        if self.window and not file.schema.time and not self._lenient:
+            raise ProfilerError(
+                f"--since and --until need a time column, and {file.name} has none; "
+                "name it with --time-column"
+            )
+        return file.schema.time if self.window else None
 
+    def _ids(self, number: int, rows: pd.DataFrame) -> pd.Series:
+        file = self.files[number]
+        if file.schema.ids == "file":
+            return pd.Series(self._file_ids[number], rows.index, dtype="str")
+        if file.schema.id is None:
+            first = self.reading.rows + 1
+            return pd.Series(range(first, first + len(rows)), rows.index).astype("str")
+        return ids.clean_ids(rows[file.schema.id], rows_of(file.name))
 
-def time_bound(time: str | date | None, option: str) -> pd.Timestamp | None:
-    """The first time that --since keeps, or the last that --until does."""
-    if time is None:
-        return None
-    parsed: pd.Timestamp = parse_dates_as_written(pd.Series([str(time)])).iloc[0]
-    if pd.isna(parsed):
-        raise ProfilerError(f"{option} must be a date such as 2024-03-01, not {time!r}")
-    has_clock = isinstance(time, datetime) or re.search(r":|\d[ T]\d\d?$|^\d{10}", str(time))
-    if option == "--until" and not has_clock:
-        return parsed + pd.Timedelta(days=1, microseconds=-1)
-    return parsed
-
-
-def id_keys(ids: pd.Series) -> pd.Series:
-    """Ids as two files are matched by: pandas writes 7 as 7.0 in a column that has gaps."""
-    return ids.str.replace(r"^([0-9]+)\.0$", r"\1", regex=True)
-
-
-def among(ids: pd.Series, keys: frozenset[str]) -> pd.Series:
-    """Like ``isin``, which would hash all of ``keys`` again for each batch."""
-    codes, distinct = pd.factorize(ids)
-    found = [key in keys for key in id_keys(pd.Series(distinct, dtype="str")).tolist()]
-    return pd.Series(pd.array(found, bool).to_numpy()[codes], ids.index)
+    def _update_reading(self, file: UserFile) -> None:
+        if file is self.files[0]:
+            self.reading.delimiter = file.delimiter or None
+            if file.format not in ("parquet", "orc", "workbook"):
+                self.reading.encoding = file.text.encoding or "utf-8"
+        if self.opt_out:
+            self.reading.excluded_users = self.opt_out.excluded
+            self.reading.unmatched_exclusions = self.opt_out.unmatched
 
 
-def read_ids(data: Readable, id_column: str | int | None = None) -> frozenset[str]:
-    """The ids in a plain list, or in the id column of a table.
+def _layouts(source: Source, files: list[UserFile]) -> list[list[UserFile]]:
+    """The files grouped by their columns, those with a header first."""
+    if not files:
+        raise ProfilerError(f"{source.name} is empty")
+    groups: dict[tuple[str, ...], list[UserFile]] = {}
+    for file in files:
+        groups.setdefault((str(file.format == "sogou"), *file.names), []).append(file)
+    return sorted(groups.values(), key=lambda group: not group[0].has_header)
 
-    With no heading that names the ids, the first cell of every row counts: to take a heading for
-    an id costs nothing, and to take an id for a heading would profile someone who opted out.
-    """
-    ids: list[str] = []
-    source = Source.of(data)
-    own = [] if id_column is None or str(id_column).isdecimal() else [str(id_column)]
-    headings = [*own, *columns.ID_NAMES]
-    for file in source.files:
-        text = TextFile(file, source.encoding, TEXT_ENCODINGS)
-        sheet = open_sheet(text, source, headings)
-        names = sheet.header.names
-        found = (columns.find_column(names, name) for name in headings)
-        column = next(filter(None, found), None)
-        if column is None and sheet.format == "delimited":
-            lines = read_lines(file.path, text.encoding)
-            ids += [cell.strip(' "') for line in lines for cell in re.split("[,;\t\x01]", line)[:1]]
-        elif names:
-            ids += [] if column else names[:1]
-            for table in data_batches(sheet):
-                ids += table[column or names[0]].to_pylist()
-    return frozenset(id_keys(pd.Series(ids, dtype="str").str.strip()).tolist())
+
+def _decide_schemas(source: Source, files: list[UserFile], options: Options) -> None:
+    """One schema for each layout. A later layout follows the first, as new data follows a model."""
+    trained, first = options.get("schema"), None
+    for group in _layouts(source, files):
+        if group[0].format == "sogou":
+            decided = schema.sogou_schema(group[0].names, options)
+        else:
+            for file in group:
+                file.refuse_doubtful_header()
+            decided = schema.decide_schema(sample_of(group), options, first or trained)
+            first = first or replace(decided, classes=trained.classes if trained else frozenset())
+        for file in group:
+            file.schema = decided

@@ -1,19 +1,24 @@
 """Users from files: all the labelled ones for training, or every one in batches for scoring."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Unpack, cast
 
 import pandas as pd
 
 from profiler.errors import ProfilerError
-from profiler.io.header import INDEX, find_column
-from profiler.io.source import SOURCE_OPTIONS, Readable, Source
+from profiler.io.evidence import MOST_CLASSES
+from profiler.io.header import INDEX, Headings
+from profiler.io.schema import named_targets
+from profiler.io.source import Readable
 from profiler.io.texts import Texts, check_length, tidy
 from profiler.io.users.grouping import Census, merged, together
-from profiler.io.users.labels import label_table
-from profiler.io.users.log import ID, TEXT, Log, among
-from profiler.io.users.records import Options, Users
-from profiler.io.users.targets import label_columns, targets_among
+from profiler.io.users.labels import Labels, labels_of
+from profiler.io.users.log import Log
+from profiler.io.users.records import ID, TEXT, Options, Users
+from profiler.io.users.sampling import UserSample
+from profiler.io.users.targets import choose_targets, label_columns
 from profiler.progress import notices, step
 
 BATCH_USERS = 2_000
@@ -21,31 +26,45 @@ BATCH_USERS = 2_000
 BATCH_CHARACTERS = 4_000_000
 #: Past this many users, sorting on disk takes less memory than checking whether it is needed.
 _CENSUS_USERS = 20_000_000
+_NO_LABELS = pd.DataFrame(index=pd.Index([], dtype=object))
+
+#: A user's id, text and side columns.
+Row = tuple[str, ...]
 
 
 def read_users(
-    data: Readable, *, keep_unlabelled: bool = False, **options: Unpack[Options]
+    data: Readable,
+    *,
+    keep_unlabelled: bool = False,
+    sample_unlabelled: bool = False,
+    **options: Unpack[Options],
 ) -> Users:
     """Read users and their labels. `Options` lists the keyword arguments.
 
     Users with no label are counted and streamed past, unless ``keep_unlabelled`` is set or the
-    data has no label column at all.
+    data has no label column at all. With ``sample_unlabelled``, a sample of them that is bounded
+    in size becomes the result's ``unlabelled``.
     """
     log, options = _open(data, options)
-    features = _features(log, options)
     labels, scattered = _survey(log, options)
-    only = _ids_of(labels) if labels and not keep_unlabelled else None
+    frames, others = _frames(log), UserSample(ID, TEXT)
+    only_labelled = len(labels.columns) > 0 and not keep_unlabelled
+    if only_labelled:
+        frames = _labelled(frames, labels.index, others if sample_unlabelled else None)
     rows = []
     with step("Reading users") as advance:
-        for row in _user_rows(log, features, scattered, only):
+        for row in _user_rows(log, frames, scattered):
             rows.append(row)
             if len(rows) % 1000 == 0:
                 advance(1000)
-    users = _users(log, rows, features, labels)
+    users = _users(log, rows, labels)
     _count_gaps(users)
-    if only is not None and log.reading.users and not len(users):
+    if only_labelled and log.reading.users and not len(users):
         raise ProfilerError(f"no user in {log.name} has a label; do the ids of the labels match?")
-    _report(log)
+    if sample_unlabelled:
+        sampled = list(_user_rows(log, others.frames(), scattered))
+        users = replace(users, unlabelled=_users(log, sampled, _NO_LABELS))
+    _report(log, dropped=only_labelled and not sample_unlabelled)
     return users
 
 
@@ -61,14 +80,14 @@ def stream_users(
     Label columns are ignored, unless ``labelled`` is set: then the labels are held in memory.
     """
     log, options = _open(data, options)
-    features = _features(log, options)
-    labels, scattered = _survey(log, options) if labelled else ([], _is_scattered(log))
-    rows = _user_rows(log, features, scattered, None)
-    log.reading.users = 0
-    for batch in _batches(rows, batch_size):
-        log.reading.users += len(batch)
-        yield _users(log, batch, features, labels)
-    _report(log)
+    labels, scattered = _survey(log, options) if labelled else (_NO_LABELS, _is_scattered(log))
+    yield from _stream(log, labels, scattered, batch_size)
+
+
+def stream_unlabelled(data: Readable, **options: Unpack[Options]) -> Iterator[Users]:
+    """`stream_users` for further users to learn from, of whom only the text is needed."""
+    log, _ = _open(data, options, lenient=True)
+    yield from _stream(log, _NO_LABELS, _is_scattered(log), BATCH_USERS)
 
 
 def stream_everything(data: Readable, **options: Unpack[Options]) -> Iterator[Users]:
@@ -77,66 +96,61 @@ def stream_everything(data: Readable, **options: Unpack[Options]) -> Iterator[Us
     Such a column, a time for one, may describe a row and not its user, so then rows are not merged.
     """
     log, options = _open(data, options)
-    features = _features(log, options)
     labels, scattered = _survey(log, options)
-    if spare := _spare_columns(log, options, [str(column.name) for column in labels]):
-        features += spare
+    if spare := _spare_columns(log, options, list(labels.columns)):
+        log.features += spare
         log.reading.columns |= dict.fromkeys(spare, "feature")
-        rows = _tuples((frame for _, frame in log.frames(features, texts=True)), features)
+        rows = _rows(_frames(log), log.features)
     else:
-        rows = _user_rows(log, features, scattered, None)
+        rows = _user_rows(log, _frames(log), scattered)
     for batch in _batches(rows, BATCH_USERS):
-        yield _users(log, batch, features, labels)
+        yield _users(log, batch, labels)
     _report(log)
 
 
-def _spare_columns(log: Log, options: Options, targets: list[str]) -> list[str]:
-    """Columns with no role that every file has. To name the targets is to drop other labels."""
-    roles = ("time",) if options.get("targets") else ("time", "ignored")
-    return [
-        name
-        for name, role in log.reading.columns.items()
-        if role in roles
-        and name not in (INDEX, "user_id", "text")
-        and not find_column(targets, name)
-        and all(file.find(name) for file in log.files)
-    ]
+def _open(data: Readable, options: Options, lenient: bool = False) -> tuple[Log, Options]:
+    if unknown := sorted(set(options) - set(Options.__annotations__)):
+        raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
+    lists = ("targets", "multi_label", "numeric", "features", "text_columns", "unknown")
+    single = {n: [v] for n, v in options.items() if n in lists and isinstance(v, str | int)}
+    options = cast(Options, {**options, **single})
+    return Log.of_users(data, options, lenient), options
 
 
-def _batches(rows: Iterator[tuple[str, ...]], size: int) -> Iterator[list[tuple[str, ...]]]:
-    batch, characters = [], 0
-    for row in rows:
-        batch.append(row)
-        characters += len(row[1])
-        if len(batch) >= size or characters >= BATCH_CHARACTERS:
-            yield batch
-            batch, characters = [], 0
-    if batch:
-        yield batch
+def _stream(log: Log, labels: pd.DataFrame, scattered: bool, size: int) -> Iterator[Users]:
+    log.reading.users = 0
+    for batch in _batches(_user_rows(log, _frames(log), scattered), size):
+        log.reading.users += len(batch)
+        yield _users(log, batch, labels)
+    _report(log)
 
 
-def _survey(log: Log, options: Options) -> tuple[list[pd.Series], bool]:
-    """A first pass, without the texts: each target's labels, and whether users are scattered."""
+def _survey(log: Log, options: Options) -> tuple[pd.DataFrame, bool]:
+    """A first pass, without the texts: the labels by id, and whether users' rows are scattered."""
     path = options.get("labels")
-    labelled = Log(Source.of(path), options, has_text=False) if path else log
-    columns = label_columns(labelled.first, options, log.first.is_sogou)
+    source = log.labels_in(path, options) if path else log
+    partitions = source.files[0].text.file.partitions
+    labels = Labels(label_columns(source.schema, source.headings, options, partitions))
     census = Census()
-    for file, frame in labelled.frames([column.name for column in columns], texts=False):
-        for column in columns:
-            column.see(file, frame)
-        if labelled is log:
+    for file, frame in source.frames([column.name for column in labels.columns], texts=False):
+        labels.see(file, frame)
+        if source is log:
             census.see(frame[ID])
-    if labelled is not log:
+    if source is not log:
         for _, frame in log.frames([], texts=False):
             census.see(frame[ID])
     log.reading.users = census.users()
-    labels = targets_among(columns, labelled.first, log.reading)
-    log.reading.labelled_ids = len(_ids_of(labels))
-    return labels, census.scattered
-
-
-def _ids_of(labels: list[pd.Series]) -> frozenset[str]:
-    return frozenset(user for column in labels for user in column.index.tolist())
+    table = labels.table(choose_targets(labels.columns, log.reading))
+    log.reading.labelled_ids, log.reading.targets = len(table), list(table.columns)
+    if source is log:
+        log.settle(targets=[log.headings.require(name) for name in table.columns])
+    elif table.columns.empty:
+        raise ProfilerError(
+            f"{source.name} has no column of 2 to {MOST_CLASSES} labels; name one with --target"
+        )
+    else:
+        log.refuse_labels_of_files(table.index, options)
+    return table, census.scattered
 
 
 def _is_scattered(log: Log) -> bool:
@@ -149,50 +163,66 @@ def _is_scattered(log: Log) -> bool:
     return census.scattered
 
 
-def _open(data: Readable, options: Options) -> tuple[Log, Options]:
-    if unknown := sorted(set(options) - set(Options.__annotations__)):
-        raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
-    lists = ("targets", "multi_label", "numeric", "features", "text_columns", "unknown")
-    single = {n: [v] for n, v in options.items() if n in lists and isinstance(v, str | int)}
-    options = cast(Options, {**options, **single})
-    log = Log(Source.of(data, **{name: options.get(name) for name in SOURCE_OPTIONS}), options)
-    first = log.first
-    roles = dict.fromkeys(first.names, "ignored") | dict.fromkeys(first.times, "time")
-    roles |= {first.id: "id"} if first.id else {}
-    log.reading.columns = roles | dict.fromkeys(first.texts, "text")
-    return log, options
+def _spare_columns(log: Log, options: Options, targets: list[str]) -> list[str]:
+    """Columns with no role that every file has. To name the targets is to drop other labels."""
+    roles, taken = ("time",) if named_targets(options) else ("time", "ignored"), Headings(targets)
+    return [
+        name
+        for name, role in log.reading.columns.items()
+        if role in roles
+        and name not in (INDEX, "user_id", "text")
+        and not taken.named(name)
+        and log.has(name)
+    ]
 
 
-def _features(log: Log, options: Options) -> list[str]:
-    names = list(dict.fromkeys(options.get("features") or ()))
-    log.reading.columns |= {log.first.require(name): "feature" for name in names}
-    return names
+def _frames(log: Log) -> Iterator[pd.DataFrame]:
+    return (frame for _, frame in log.frames(log.features, texts=True))
 
 
-def _user_rows(
-    log: Log, features: list[str], scattered: bool, only: frozenset[str] | None
-) -> Iterator[tuple[str, ...]]:
-    """Each user's id, text and features."""
-    frames: Iterator[pd.DataFrame] = (frame for _, frame in log.frames(features, texts=True))
-    if only is not None:
-        frames = filter(len, (frame[among(frame[ID], only)] for frame in frames))
-    return _tuples(merged(together(frames) if scattered else frames), features)
+def _labelled(
+    frames: Iterable[pd.DataFrame], labelled: pd.Index, others: UserSample | None
+) -> Iterator[pd.DataFrame]:
+    """The rows of the labelled users. The rest go to ``others``."""
+    for frame in frames:
+        codes, users = pd.factorize(frame[ID])
+        keep = (labelled.get_indexer(users.astype(object)) >= 0)[codes]
+        if others is not None and not keep.all():
+            others.add(frame[~keep])
+        if keep.any():
+            yield frame if keep.all() else frame[keep]
 
 
-def _tuples(frames: Iterator[pd.DataFrame], features: list[str]) -> Iterator[tuple[str, ...]]:
+def _user_rows(log: Log, frames: Iterator[pd.DataFrame], scattered: bool) -> Iterator[Row]:
+    varied: Counter[str] = Counter()
+    yield from _rows(merged(together(frames) if scattered else frames, varied), log.features)
+    log.reading.varying = dict(varied + Counter(log.reading.varying))
+
+
+def _rows(frames: Iterable[pd.DataFrame], features: list[str]) -> Iterator[Row]:
     for frame in frames:
         yield from zip(*(frame[name].tolist() for name in [ID, TEXT, *features]), strict=True)
 
 
-def _users(
-    log: Log, rows: list[tuple[str, ...]], features: list[str], labels: list[pd.Series]
-) -> Users:
+def _batches(rows: Iterator[Row], size: int) -> Iterator[list[Row]]:
+    batch, characters = [], 0
+    for row in rows:
+        batch.append(row)
+        characters += len(row[1])
+        if len(batch) >= size or characters >= BATCH_CHARACTERS:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch
+
+
+def _users(log: Log, rows: list[Row], labels: pd.DataFrame) -> Users:
     ids = [row[0] for row in rows]
     texts = Texts([check_length(tidy(row[1]), repr(row[0])) for row in rows])
-    side = {name: [row[n].strip() for row in rows] for n, name in enumerate(features, 2)}
-    layout = "sogou" if log.first.is_sogou else "table"
+    side = {name: [row[n].strip() for row in rows] for n, name in enumerate(log.features, 2)}
+    layout = "sogou" if log.schema.is_sogou else "table"
     table = pd.DataFrame(side, pd.RangeIndex(len(rows)), dtype="str")
-    return Users(ids, texts, label_table(labels, ids), table, layout, log.reading)
+    return Users(ids, texts, labels_of(labels, ids), table, layout, log.reading, log.schema)
 
 
 def _count_gaps(users: Users) -> None:
@@ -206,18 +236,26 @@ def _count_gaps(users: Users) -> None:
         reading.text_without_label = reading.users - sum(labelled)
 
 
-def _report(log: Log) -> None:
+def _report(log: Log, dropped: bool = False) -> None:
+    """Say what was read and what was left out. ``dropped``: users with no label were."""
     reading = log.reading
-    for tell, count, what in [
+    notices.info("%s", reading.describe(log.name, log.schema))
+    unlabelled = notices.warning if dropped else notices.info
+    counts = [
         (notices.warning, reading.rows_without_id, "rows have no user id and were left out"),
         (notices.info, reading.rows_outside_window, "rows are outside the time window"),
         (notices.info, reading.excluded_users, "users were excluded"),
+        (notices.warning, reading.unmatched_exclusions, "of the ids to exclude matched nobody"),
         (notices.warning, reading.labels_without_text, "labelled users have no text"),
-        (notices.warning, reading.text_without_label, "users have no label"),
-    ]:
+        (unlabelled, reading.text_without_label, "users have no label"),
+    ]
+    for name, count in reading.varying.items():
+        counts.append((notices.warning, count, f"users have several values of {name!r}; {_TAKEN}"))
+    for tell, count, what in counts:
         if count:
             tell("%s: %s %s", log.name, f"{count:,}", what)
-    if log.excluded and not reading.excluded_users:
-        notices.warning("%s: none of the ids to exclude is in the data", log.name)
     if not reading.users:
         raise ProfilerError(f"{log.name} has no users" + (" left" if reading.rows else ""))
+
+
+_TAKEN = "each one's commonest was taken"

@@ -7,8 +7,12 @@ from typing import Any, TypedDict
 
 import pandas as pd
 
+from profiler.io.schema import Schema
 from profiler.io.source import Readable
 from profiler.io.texts import Texts
+
+#: The names of the id and the text in a log's frames. No heading starts with a space.
+ID, TEXT = " id", " text"
 
 
 class Options(TypedDict, total=False):
@@ -19,7 +23,7 @@ class Options(TypedDict, total=False):
 
     #: A file of labels, in place of any in the data.
     labels: Readable | None
-    #: Columns of classes. By default, every column with 2 to 50 values and one value a user.
+    #: Columns of classes. If no target of any type is named, every column that looks like one.
     targets: Sequence[str]
     #: Columns with several tags a user, and columns of numbers, to be learned as well.
     multi_label: Sequence[str]
@@ -27,6 +31,9 @@ class Options(TypedDict, total=False):
     #: Side columns to keep, such as a city or a channel. They are never targets.
     features: Sequence[str]
     id_column: str | int | None
+    #: Each row is a user, numbered from 1; or each file is one, under the file's name.
+    no_id: bool
+    id_from_file: bool
     text_columns: Sequence[str | int]
     time_column: str | int | None
     #: Labels that mean "not known", such as -1.
@@ -41,6 +48,8 @@ class Options(TypedDict, total=False):
     header: bool | None
     quotes: bool | None
     timezone: str | None
+    #: A model's schema. Its columns keep their roles, where the data has them.
+    schema: Schema | None
 
 
 @dataclass
@@ -48,12 +57,14 @@ class Reading:
     """What was read, and how. While streaming, the counts are those so far."""
 
     files: list[str] = field(default_factory=list)
-    #: "sogou", "delimited", "workbook", "parquet" or "jsonl".
+    #: "sogou", or the `Sheet`'s format, such as "delimited" or "parquet".
     format: str = ""
     encoding: str | None = None
     delimiter: str | None = None
     #: Each column's role: id, text, time, feature, target or ignored.
     columns: dict[str, str] = field(default_factory=dict)
+    #: The targets, which may be columns of a file of labels.
+    targets: list[str] = field(default_factory=list)
     #: Why a column that could have been a target was not taken.
     ignored: dict[str, str] = field(default_factory=dict)
     rows: int = 0
@@ -65,6 +76,10 @@ class Reading:
     rows_without_id: int = 0
     rows_outside_window: int = 0
     excluded_users: int = 0
+    #: Ids on the list to exclude that no user has.
+    unmatched_exclusions: int = 0
+    #: For each side column, users whose rows have several values.
+    varying: dict[str, int] = field(default_factory=dict)
     #: Users whose whole text is that of an earlier user.
     duplicates: int = 0
     #: For each target, users whose rows disagree. Their label is taken as unknown.
@@ -75,6 +90,11 @@ class Reading:
     def to_dict(self) -> dict[str, Any]:
         """The record as JSON data."""
         return asdict(self)
+
+    def describe(self, name: str, schema: Schema) -> str:
+        """One line on what was taken for what, and on how many rows became how many users."""
+        counts = f"{self.rows:,} row{'s' * (self.rows != 1)} as {self.users:,} user"
+        return f"{name}: read {counts}{'s' * (self.users != 1)} ({schema.describe(self.targets)})"
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,6 +109,9 @@ class Users:
     #: "sogou" where the labels are Sogou's codes, or else "table".
     layout: str
     reading: Reading = field(repr=False)
+    schema: Schema = field(repr=False)
+    #: A sample of the users who have no label, if `read_users` was asked for one.
+    unlabelled: "Users | None" = field(default=None, repr=False)
 
     def __len__(self) -> int:
         return len(self.ids)

@@ -1,29 +1,51 @@
-"""Which columns of labels are the targets."""
+"""Which columns are the targets: those named or, if none was, those that look like one."""
 
-import pandas as pd
+from collections.abc import Collection, Sequence
 
 from profiler.errors import ProfilerError
-from profiler.io.header import INDEX, SOGOU_TARGETS, TEXT_NAMES, key
-from profiler.io.users.labels import AUTOMATIC_CLASSES, LabelColumn
-from profiler.io.users.log import UserFile
+from profiler.io import evidence, headings
+from profiler.io.evidence import MOST_CLASSES, Column
+from profiler.io.header import INDEX, Headings
+from profiler.io.headings import SOGOU_TARGETS, key
+from profiler.io.schema import Schema, named_targets
+from profiler.io.users.labels import Kind, LabelColumn
 from profiler.io.users.records import Options, Reading
 from profiler.progress import notices
 
+#: A column that varies within more than this share of the users who repeat it describes rows.
+_CONFLICT_SHARE = 0.2
+#: A column is nearly empty with under this share of the labels that the fullest one has.
+_FILLED_SHARE = 0.1
+_SURNAMES = (
+    "王李张刘陈杨黄赵吴周徐孙马朱胡郭何高林罗郑梁谢宋唐许韩冯邓曹彭曾肖田董袁潘于蒋蔡余杜叶程苏魏吕丁任沈"
+    "姚卢姜崔钟谭陆汪范金石廖贾夏韦付方白邹孟熊秦邱江尹薛闫段雷侯龙史陶黎贺顾毛郝龚邵万钱严覃武戴莫孔向汤"
+)
 
-def label_columns(file: UserFile, options: Options, sogou: bool) -> list[LabelColumn]:
-    """The columns that were asked for and, with no ``targets``, every other one as a candidate."""
-    kinds = dict.fromkeys(options.get("targets") or (), "class")
-    kinds |= dict.fromkeys(options.get("multi_label") or (), "tags")
-    kinds |= dict.fromkeys(options.get("numeric") or (), "number")
-    asked = {file.require(name): name for name in kinds}
-    used = [file.id, *file.texts, *map(file.find, options.get("features") or ())]
+
+def label_columns(
+    schema: Schema, columns: Headings, options: Options, partitions: Collection[str] = ()
+) -> list[LabelColumn]:
+    """The columns that were named or, if none was, every column without a role as a candidate."""
+    given: list[tuple[Sequence[str] | None, Kind]] = [
+        (options.get("targets"), "class"),
+        (options.get("multi_label"), "tags"),
+        (options.get("numeric"), "number"),
+    ]
+    used = {schema.id, *schema.texts, *schema.features}
+    asked = {columns.require(name): (name, kind) for names, kind in given for name in names or ()}
     if clash := [name for name in asked if name in used]:
         raise ProfilerError(f"column {clash[0]} cannot be both a target and an input or the id")
-    kinds = {own if str(name).isdecimal() else name: kinds[name] for own, name in asked.items()}
-    coded = SOGOU_TARGETS if sogou or file.is_sogou else ()
-    for name in () if options.get("targets") else file.names:
-        if name not in [*asked, *used, *file.times, INDEX] and key(name) not in TEXT_NAMES:
-            kinds |= {key(name): "class"} if key(name) in coded else {name: "auto"}
+    kinds = {own if str(name).isdecimal() else name: kind for own, (name, kind) in asked.items()}
+    coded = SOGOU_TARGETS if schema.is_sogou else ()
+    used |= {
+        *schema.dates,
+        INDEX,
+        *(name for name in partitions if not headings.is_label_name(name)),
+    }
+    for name in () if named_targets(options) else schema.columns:
+        if name not in used and key(name) not in headings.TEXT_NAMES:
+            kinds |= {key(name): "class"} if key(name) in coded else {name: "candidate"}
+    kinds |= {name: "tags" for name in schema.tag_columns if kinds.get(name) == "candidate"}
     unknown = options.get("unknown") or ()
     return [
         LabelColumn(name, kind, [*unknown, "0"] if key(name) in coded else unknown)
@@ -31,25 +53,64 @@ def label_columns(file: UserFile, options: Options, sogou: bool) -> list[LabelCo
     ]
 
 
-def targets_among(columns: list[LabelColumn], file: UserFile, reading: Reading) -> list[pd.Series]:
-    """The labels by id of each column that, now that all is read, proves to be a target."""
+def choose_targets(columns: Sequence[LabelColumn], reading: Reading) -> list[LabelColumn]:
+    """The columns that prove to be targets, now that all is read. ``reading`` is told the rest."""
+    refusals = {one.name: _refusal(one) for one in columns if one.kind == "candidate"}
+    filled = {one.name: one.counts()[0] for one in columns if not refusals.get(one.name)}
+    fullest = max(filled.values(), default=0)
     targets = []
     for column in columns:
-        labels = column.labels()
-        if labels is None:
-            reading.ignored[column.name] = column.refusal or ""
-            notices.info("column %r is not taken as a target: %s", column.name, column.refusal)
+        name, refusal = column.name, refusals.get(column.name)
+        if name in refusals and not refusal and not headings.is_label_name(name):
+            # Few labels are usual, so a lone column is judged against all users only if tiny.
+            whole = max(fullest, reading.users if filled[name] < 10 else 0)
+            if filled[name] < _FILLED_SHARE * whole:
+                refusal = f"it is nearly empty, with a value for {filled[name]:,} users"
+        column.tell_assumed()
+        if refusal:
+            reading.ignored[name] = refusal
             continue
-        targets.append(labels)
-        reading.columns[file.require(column.name)] = "target"
-        if column.conflicts:
-            reading.conflicts[column.name] = column.conflicts
+        targets.append(column)
+        if conflicts := column.counts()[2]:
+            reading.conflicts[name] = conflicts
             notices.warning(
                 "%d users have conflicting labels for %r, which are taken as unknown",
-                *(column.conflicts, column.name),
+                *(conflicts, name),
             )
-    if not targets and not file.texts:
-        raise ProfilerError(
-            f"{file.name} has no column of 2 to {AUTOMATIC_CLASSES} labels; name one with --target"
-        )
+    for name, refusal in list(reading.ignored.items())[:20]:
+        notices.info("column %r is not taken as a target: %s", name, refusal)
     return targets
+
+
+def _refusal(column: LabelColumn) -> str | None:
+    """Why a candidate does not look like a target. Its values would be readable in the model."""
+    if column.overflowed:
+        return f"it has over {MOST_CLASSES} values"
+    name, classes = column.name, Column(column.name, column.classes)
+    users, repeating, conflicts = column.counts()
+    is_label = headings.is_label_name(name)
+    if len(classes.cells) < 2:
+        return "it has fewer than two values"
+    if conflicts > max(_CONFLICT_SHARE * repeating, 0.05 * users) and not is_label:
+        return f"it varies within {conflicts:,} users"
+    contacts = evidence.URL, evidence.EMAIL, evidence.PHONE, evidence.IP_ADDRESS
+    if classes.mostly(*contacts, share=0.2):
+        return "it holds URLs, e-mail addresses or phone numbers"
+    if headings.names_a_person(name) or key(name) in headings.ID_NAMES or _are_names(classes):
+        is_author = key(name) in ("author", "作者")
+        return None if is_author and users >= 5 * len(classes.cells) else "it holds names or ids"
+    if (
+        headings.names_an_amount(name)
+        and len(classes.cells) > 2
+        and classes.mostly(evidence.NUMBER)
+    ):
+        return "it holds amounts, which --numeric would learn"
+    if len(classes.cells) >= 4 and users < 1.5 * len(classes.cells):
+        return "it has about one user for each value"
+    return None
+
+
+def _are_names(classes: Column) -> bool:
+    named = [one for one in classes.values if 2 <= len(one) <= 3 and one[0] in _SURNAMES]
+    several = len({one[0] for one in named}) >= 3
+    return several and len(named) > 0.85 * len(classes.values) and len(named) >= 4

@@ -29,8 +29,9 @@ FAULTS = {
     "rows_without_id": "Rows with no user id, which are left out: {}. Check --id-column.",
     "labels_without_text": "Labelled users with no text: {}. Check that the ids match, and "
     "--text-column.",
-    "duplicates": "Users whose text is exactly another's: {}. Copies make held-out scores look "
-    "better than they are; remove them if they are one account.",
+    "unmatched_exclusions": "Ids to exclude that match nobody: {}. Check the list's column.",
+    "duplicates": "Users whose text is exactly another's: {}. Training keeps copies in one fold; "
+    "remove them if they are one account.",
 }
 
 
@@ -50,8 +51,8 @@ def advice(figures: Mapping[str, Any]) -> Iterator[str]:
         yield from (f"{name}: {sentence}" for sentence in _about_target(target))
     if figures["text_without_label"]:
         yield (
-            f"Users with no label: {figures['text_without_label']:,}. Give the data as "
-            "--unlabelled too, to learn from their text; `profiler audit` says which to label next."
+            f"Users with no label: {figures['text_without_label']:,}. Training learns from "
+            "their text too, and `profiler audit` says which to label next."
         )
 
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -10,18 +11,21 @@ import numpy as np
 import pandas as pd
 
 from profiler.errors import ProfilerError
-from profiler.io import Source, stream_users, write_table
+from profiler.io import stream_users, write_table
+from profiler.io.ids import clean_id
+from profiler.io.schema import Schema
 from profiler.io.writing import check_table_output
 from profiler.model.recipe import Recipe
 from profiler.profiling.analysis.audience import size_audience
 from profiler.profiling.analysis.evidence import explain_user
 from profiler.profiling.inputs import TEXT, dataset_of, inputs_of, side_columns
 from profiler.profiling.opening import open_model
-from profiler.profiling.options import NAMES, TOP
-from profiler.profiling.reading import read_batches, unlabelled_options
-from profiler.profiling.scoring import helped
+from profiler.profiling.options import NAMES, TOP, reading_options
+from profiler.profiling.reading import more_unlabelled, stream_for_model
+from profiler.profiling.scoring import parallel_scoring
 from profiler.profiling.task import UserProfiling
 from profiler.progress import notices, step
+from profiler.tabular.seen import InputCheck
 from profiler.tasks.arguments import Data, PathLike, check_outputs, choose_recipe, make_job
 from profiler.tasks.job import Dataset, Job
 from profiler.tasks.registry import Openable
@@ -37,17 +41,17 @@ def explain_in(
     **options: Any,
 ) -> dict[str, Any]:
     """`explain_user` for the user of that id. ``options`` say how to read ``data``."""
-    opened = open_model(model)
+    opened, user, found = open_model(model), clean_id(user), None
+    job = make_job(UserProfiling(), "predict", data, options, model=opened)
     with step("Looking for the user") as advance:
-        for batch in read_batches(
-            make_job(UserProfiling(), "predict", data, options, model=opened)
-        ):
-            for _, row in batch.inputs[pd.Series(batch.ids) == user].iterrows():
-                return {"user_id": user} | explain_user(
-                    opened, row[TEXT], row.to_dict(), top=top, names=names
-                )
-            advance(len(batch))
-    raise ProfilerError(f"there is no user {user!r} in the data")
+        for users in stream_for_model(job):
+            if user in users.ids:
+                found = inputs_of(users.texts, users.features).iloc[users.ids.index(user)]
+            advance(len(users))
+    if found is None:
+        raise ProfilerError(f"there is no user {user!r} in the data")
+    evidence = explain_user(opened, found[TEXT], found.to_dict(), top=top, names=names)
+    return {"user_id": user} | evidence
 
 
 def audience(
@@ -64,15 +68,16 @@ def audience(
     job = make_job(UserProfiling(), "predict", data, options, model=opened)
     _check_outputs(job, [report], model)
     side, language = side_columns(opened), job.lang if NAMES.value(names) else None
-    stream = stream_users(
-        job.source, **unlabelled_options(job, side if by is None else [*side, by])
-    )
-    batches = (
-        (inputs_of(users.texts, users.features[side]), None if by is None else users.features[by])
-        for users in stream
-    )
-    with helped(opened, job.source, job.jobs) as quicker:
-        result = size_audience(quicker, batches, names=language, jobs=job.jobs)
+    check = InputCheck(opened)
+
+    def batches() -> Iterator[tuple[pd.DataFrame, pd.Series | None]]:
+        for users in stream_for_model(job, [] if by is None else [by]):
+            check.add(inputs := inputs_of(users.texts, users.features[side]))
+            yield inputs, None if by is None else users.features[by]
+        check.finish()
+
+    with parallel_scoring(opened, job.source, job.jobs) as (scorer, threads):
+        result = size_audience(scorer, batches(), names=language, jobs=threads)
     result = result if by is None else {"by": by, **result}
     if report:
         from profiler.profiling.analysis.sections import report_audience
@@ -111,15 +116,15 @@ def audit(
 
 def _unlabelled(job: Job, labelled: Dataset) -> Iterator[Dataset]:
     """The users of the data and of ``--unlabelled`` who are not among the ``labelled``."""
-    sources: list[Source | Path] = [job.source] * (
-        labelled.record["reading"]["users"] > len(labelled)
-    )
-    sources += filter(None, [job.options["unlabelled"]])
+    schema = Schema(**labelled.record["schema"])
+    options = reading_options(job.options, labelled=False)
+    options |= {"features": job.options["feature"], "schema": schema}
+    has_more = labelled.record["reading"]["users"] > len(labelled)
+    own = stream_users(job.source, **options) if has_more else iter(())
     known = frozenset(labelled.ids)
-    for source in sources:
-        for users in stream_users(source, **unlabelled_options(job, list(job.options["feature"]))):
-            new = np.flatnonzero([user not in known for user in users.ids])
-            yield replace(dataset_of(users), labels=None).take(new)
+    for users in chain(own, more_unlabelled(job, schema)):
+        new = np.flatnonzero([user not in known for user in users.ids])
+        yield replace(dataset_of(users), labels=None).take(new)
 
 
 def _suspects(result: dict[str, Any]) -> pd.DataFrame:

@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from os import PathLike
-from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
@@ -13,15 +12,12 @@ from profiler.form import Array
 from profiler.io import Source, Users, stream_users
 from profiler.io.source import Readable
 from profiler.io.users.records import Options, Reading
-from profiler.model.file import MANIFEST
+from profiler.model.file import is_model_file
 from profiler.model.model import Model
 from profiler.profiling.analysis.advice import advice
 from profiler.profiling.opening import open_model
 from profiler.progress import step
 from profiler.tasks.registry import Fitted, load_model
-
-#: Where a zip file has the name of its first entry.
-FIRST_NAME = 30
 
 
 def inspect(what: Readable | Model | Fitted, **options: Unpack[Options]) -> dict[str, Any]:
@@ -31,17 +27,9 @@ def inspect(what: Readable | Model | Fitted, **options: Unpack[Options]) -> dict
     if not isinstance(what, Source | str | PathLike | Sequence):
         return inspect_model(open_model(what))
     first, *others = Source.of(what).locations
-    if not others and _is_model(first):
+    if not others and is_model_file(first):
         return inspect_model(load_model(first))
     return inspect_users(stream_users(what, labelled=True, **options))
-
-
-def _is_model(path: Path) -> bool:
-    # A workbook is a zip file too, and a model that was cut short is no longer one.
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return file.read(FIRST_NAME + len(MANIFEST))[FIRST_NAME:] == MANIFEST.encode()
 
 
 def inspect_model(model: Model) -> dict[str, Any]:

@@ -1,0 +1,173 @@
+"""What a column's values look like. The schema and the header are decided from these facts."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+
+from profiler.io.ids import NULLS
+
+#: The most classes that a column may have and still be taken for a label unasked.
+MOST_CLASSES = 50
+#: Patterns are tried on at most this many of a column's values.
+_TRIED = 200
+
+NUMBER = re.compile(r"[+-]?\d[\d.,]*(?:[eE][+-]?\d+)?")
+DATE = re.compile(r"(?:\d{4}[-/.年]\d\d?[-/.月]\d|\d\d?[-/.]\d\d?[-/.]\d{4}).{0,26}")
+CLOCK = re.compile(r"\d\d?:\d\d[\d:. APMapm]{0,12}")
+#: A date or a time as bare digits, which an id can resemble.
+TIME_COUNT = re.compile(r"(?:19|20)\d\d[01]\d[0-3]\d(?:\d{6})?|1[2-9]\d{8}(?:\d{3})?")
+URL = re.compile(
+    r"(?i)(?:[a-z][a-z0-9+]*://|www\.)\S+|[a-z0-9-]+(?:\.[a-z0-9-]+)*\.[a-z]{2,6}(?::\d+)?/\S*"
+    r"|[a-z0-9.-]+\.(?:com|cn|net|org|edu|gov|io)|/[\w.%-]+/[!-~]*"
+)
+EMAIL = re.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
+PHONE = re.compile(r"(?:\+?86[ -]?)?1[3-9]\d[ -]?[\d*]{4}[ -]?\d{4}|\+\d[\d ()-]{7,17}")
+IP_ADDRESS = re.compile(r"\d{1,3}(?:\.\d{1,3}){3}(?:\(.*\))?")
+GEOHASH = re.compile(r"(?=.*\d)(?=.*[a-z])[0-9a-z_]{5,12}")
+WHOLE_NUMBER = re.compile(r"-?\d+(?:\.0+)?")
+FRACTION = re.compile(r"[+-]?\d*\.\d*[1-9]\d*")
+#: Ids as systems make them: u17, 00412, a hash, an address. Not a band such as 19-23, nor 7.
+CODE = re.compile(
+    rf"(?!\d\d?[-~_]\d\d?$|[<>]=?\d|\d+\+$)(?=.*\d)(?:[!-~]{{3,}}|[A-Za-z]\d)|用[户戶]\d+|{EMAIL.pattern}"
+)
+#: Lists of numbers, and records or bytes that were turned into text.
+_DATA = re.compile(r"[-+\d\s.,;:eE|\[\]()]*\d[-+\d\s.,;:eE|\[\]()]*|(?s:\{[\"'].*\})|b['\"].*")
+SENTENCE = re.compile(r"(?s).*[，。！？；\t\n].*|\S+ +\S+ +\S.*|(?=.*[^\0-\x7f]).{15,}")
+
+
+def is_figure(cell: str) -> bool:
+    """Whether a cell is a number, a date or a time."""
+    return any(pattern.fullmatch(cell.strip()) for pattern in (NUMBER, DATE, CLOCK))
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """A heading, and the first cells under it."""
+
+    name: str
+    cells: Sequence[str]
+
+    @cached_property
+    def values(self) -> list[str]:
+        """The cells that hold something, stripped."""
+        return [value for value in map(str.strip, self.cells) if value and value not in NULLS]
+
+    @cached_property
+    def distinct(self) -> int:
+        return len(set(self.values))
+
+    @property
+    def length(self) -> float:
+        """The mean length of a value."""
+        return sum(map(len, self.values)) / max(len(self.values), 1)
+
+    def mostly(self, *patterns: re.Pattern[str], share: float = 0.8) -> bool:
+        """Whether over ``share`` of the values match one of the patterns."""
+        tried = self.values[:: len(self.values) // _TRIED + 1]
+        matches = sum(any(one.fullmatch(value[:300]) for one in patterns) for value in tried)
+        return matches > share * len(tried)
+
+    @property
+    def repeats(self) -> bool:
+        """Whether values recur more than a few doubled rows would explain."""
+        return self.distinct <= 0.9 * len(self.values)
+
+    @property
+    def comes_in_runs(self) -> bool:
+        """Whether equal values are next to each other, as a user's rows often are."""
+        return self.repeats and sum(1 for _ in groupby(self.values)) <= 1.1 * self.distinct
+
+    @property
+    def is_varied(self) -> bool:
+        """Whether it has too many values for a label."""
+        return self.distinct > min(MOST_CLASSES, len(self.values) / 2)
+
+    @cached_property
+    def is_counter(self) -> bool:
+        """Whether it numbers the rows: small whole numbers that rise, perhaps with some gaps."""
+        if not self.values or not all(re.fullmatch(r"0|[1-9]\d{0,8}", one) for one in self.values):
+            return False
+        numbers = list(map(int, self.values))
+        rising = numbers == sorted(set(numbers))
+        dense = numbers[-1] - numbers[0] < 1.5 * len(numbers)
+        return rising and dense and (numbers[0] <= 1 or len(numbers) >= 20)
+
+    @cached_property
+    def is_time(self) -> bool:
+        return self.mostly(DATE, CLOCK)
+
+    @cached_property
+    def is_prose(self) -> bool:
+        return self.mostly(SENTENCE, share=0.5) and not self.is_time
+
+    @cached_property
+    def is_coded(self) -> bool:
+        return self.mostly(CODE)
+
+    @cached_property
+    def not_language(self) -> str | None:
+        """What the values are, if they are of a kind that nobody writes as text."""
+        if self.mostly(URL):
+            return "URLs"
+        if self.is_time:
+            return "dates or times"
+        one_length = len(set(map(len, self.values))) == 1 and len(self.values) >= 5
+        return "geohashes or other codes" if one_length and self.mostly(GEOHASH) else None
+
+    @cached_property
+    def may_be_text(self) -> bool:
+        """Whether the values alone allow it to be what users wrote."""
+        others = NUMBER, CODE, IP_ADDRESS, _DATA
+        return bool(self.values) and not self.not_language and not self.mostly(*others)
+
+    def fixes(self, other: "Column") -> bool:
+        """Whether each value goes with one value of a coarser column, as a user with a gender."""
+        if not (self.repeats and 1 < other.distinct < self.distinct):
+            return False
+        pairs = {(a, b) for a, b in zip(self.cells, other.cells, strict=True) if a and b}
+        return len(pairs) <= 1.05 * len({own for own, _ in pairs})
+
+
+class Sample:
+    """The first rows of the files that share a layout.
+
+    ``scan`` gives all the cells of a column, a batch at a time. A file that is sorted by its
+    labels shows only one of them in its first rows.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        cells: Mapping[str, Sequence[str]],
+        *,
+        has_header: bool = True,
+        format: str = "",
+        delimiter: str | None = None,
+        scan: Callable[[str], Iterable[Sequence[str]]] | None = None,
+    ) -> None:
+        self.name, self.has_header = name, has_header
+        self.format, self.delimiter = format, delimiter
+        self.columns = {heading: Column(heading, values) for heading, values in cells.items()}
+        self._scan = scan
+        self._classes: dict[str, Counter[str] | None] = {}
+
+    def __iter__(self) -> Iterator[Column]:
+        return iter(self.columns.values())
+
+    def classes(self, column: Column) -> Counter[str] | None:
+        """The rows of each value in all the data; None if there are too many values for a label."""
+        if column.name not in self._classes:
+            self._classes[column.name] = self._count(column)
+        return self._classes[column.name]
+
+    def _count(self, column: Column) -> Counter[str] | None:
+        whole = self._scan is not None and column.distinct <= MOST_CLASSES
+        counts: Counter[str] = Counter()
+        for cells in self._scan(column.name) if self._scan and whole else [column.cells]:
+            counts.update(Column(column.name, cells).values)
+            if len(counts) > MOST_CLASSES:
+                return None
+        return counts
