@@ -15,7 +15,7 @@ from profiler.progress import notices
 BLOCK_BYTES = 2**22
 _HEAD_CHARACTERS = 2**20
 # Little, because a stray byte in what chardet is shown rules out the right encoding.
-_SAMPLE_BYTES = 2_000
+_SAMPLE_BYTES = 1_000
 _TELLING_CELL = re.compile(rb"[A-Za-z]{0,12}[\x80-\xfe][^\0-\x1f,;\xff]*")
 # Nearly any bytes are valid cp1252. Western words have an accent here and there, whereas the
 # bytes of another encoding show as runs of them.
@@ -161,9 +161,10 @@ def _beyond_ascii(text: str) -> int:
 
 def _sample(block: bytes) -> bytes:
     """What to show chardet: distinct cells that are not ASCII, as only those tell it anything."""
-    start = block[: 2 * _SAMPLE_BYTES]
-    if start.startswith((codecs.BOM_LE, codecs.BOM_BE)) or start.count(0) > 3:
-        return start  # UTF-16, or no text at all
+    first = (len(block) - len(block.lstrip(bytes(range(128))))) % len(block)
+    around = block[max(first - _SAMPLE_BYTES // 2, 0) // 2 * 2 :][: 2 * _SAMPLE_BYTES]
+    if block.startswith((codecs.BOM_LE, codecs.BOM_BE)) or around.count(0) > 3 + len(around) / 100:
+        return around  # UTF-16, or no text at all
     lines = islice((line for line in block.splitlines() if not line.isascii()), 5000)
     cells = (cell for line in lines for cell in _TELLING_CELL.findall(line))
     return b"\n".join(dict.fromkeys(islice(cells, 5000)))[: 2 * _SAMPLE_BYTES]

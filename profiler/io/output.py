@@ -56,7 +56,9 @@ def atomic_output(path: Location) -> Iterator[Path]:
 def _check_apart(target: Path, given: Path, shown: Location) -> None:
     if given.is_dir() and target.is_relative_to(given) and is_data_file(target, given):
         raise ProfilerError(f"cannot write {shown}: it is inside the input folder {given}")
-    if given.is_file() and target.exists() and target.samefile(given):
+    # A folder may link to files that lie outside it.
+    files = Source(given).files if target.exists() and (given.is_file() or given.is_dir()) else []
+    if any(target.samefile(file.path) for file in files):
         raise ProfilerError(f"cannot write {shown}: it is also an input; choose another name")
 
 

@@ -56,6 +56,12 @@ def test_half_a_character_does_not_take_the_tab_or_the_next_user(save):
     assert read_users(save(data)).texts == [[CHINESE * 99 + "\ufffd", "天气\ufffd"], ["股票"]]
 
 
+@pytest.mark.parametrize("encoding", ["gb18030", "utf-8", "utf-16-le"])
+def test_zero_bytes_long_before_the_first_chinese(save, encoding):
+    path = save(log("\0".join("abcdefg"), *["plain"] * 400, CHINESE), encoding=encoding)
+    assert read_lines(path)[-1] == f"401,{CHINESE}"
+
+
 def test_a_replacement_character_in_the_data_is_no_damage(save):
     assert read_users(save(log("\ufffd" * 50))).reading.invalid_characters == 0
 

@@ -161,7 +161,7 @@ def test_one_column_saved_as_csv_is_unquoted(save):
     data = pd.DataFrame({"text": texts}).to_csv(index=False)
     assert rows_of(opened(save(data))) == [[text] for text in texts]
     with pytest.raises(AmbiguousError, match="row 2"):
-        rows_of(opened(save('text\n"best\nnba\nmonitor 27"\n')))
+        rows_of(opened(save('text\n"best\nnba\nmonitor 27"\n"a saying"\n')))
 
 
 @pytest.mark.parametrize("step", [1, -1])
@@ -254,6 +254,7 @@ REFUSED = [
     (zipped({"model.json": "{}", "seal": ""}), "profiler model"),
     (zipped({"a.csv": CSV, "b.csv": CSV}), "zip of 2 files .'a.csv', 'b.csv'"),
     (FORMS["zstd"][:-5], "cut short"),
+    (f"```json\n{FORMS['json']}\n```", "JSON under a comment"),
     (FORMS["json"][:-1], "not one whole JSON"),
     (HEADINGS + BOXED[0], "cut short"),
     (json.dumps(FRAME.to_dict("list")), "orient='records'"),
@@ -279,3 +280,16 @@ def test_a_json_array_across_blocks(save, small_blocks):
     assert rows_of(opened(save(json.dumps([*range(900)]), "ids.json"))) == [
         [str(n)] for n in range(900)
     ]
+
+
+@pytest.mark.parametrize("header", ["", "编号,微博\n"])
+def test_a_tab_after_each_id_is_not_the_delimiter(save, header):
+    data = header + "".join(f"400000000000010{n}\t,天气\n" for n in range(30))
+    assert opened(save(data)).delimiter == ","
+
+
+@pytest.mark.parametrize("compression", ["zlib", "snappy", "zstd"])
+def test_compressed_orc(save, compression):
+    table = pa.table({"text": [f"word {n}" for n in range(30_000)], "blob": [b"\xff"] * 30_000})
+    sheet = opened(save(written(pyarrow.orc.write_table, table, compression=compression)))
+    assert rows_of(sheet, ["text"]) == [[text] for text in table["text"].to_pylist()]

@@ -7,6 +7,7 @@ import pytest
 
 from profiler.errors import ProfilerError
 from profiler.io import Source, stream_users
+from profiler.io.output import check_output
 
 
 def test_partition_folders(save, tmp_path):
@@ -59,3 +60,10 @@ def test_the_copy_of_standard_input_has_no_name(monkeypatch, tmp_path):
     with file.open() as first, file.open() as second:
         assert (first.read(), second.read(), file.size) == (b"secret", b"secret", 6)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_linked_input_is_not_overwritten(save, tmp_path):
+    outside = save("b", "archive/part.csv")
+    (save("a", "log/part.csv").parent / "old").symlink_to(outside.parent)
+    with pytest.raises(ProfilerError, match="also an input"):
+        check_output(outside, tmp_path / "log")

@@ -19,13 +19,18 @@ _TABLE_PREFIX = re.compile(r"^\w+\.(?=\S)")
 _LINES_ABOVE = 100  # a client's greeting and log
 
 
+def _head(text: TextFile) -> str:
+    return text.head[:100_000].replace(text.line_end, "\n")
+
+
 def is_box(text: TextFile) -> bool:
     """Whether a rule and a row come near the start, and boxed lines are most of what follows."""
-    top = _TOP.search(text.head)
-    if not top or text.head.count("\n", 0, top.start()) > _LINES_ABOVE:
+    head = _head(text)
+    top = _TOP.search(head)
+    if not top or head.count("\n", 0, top.start()) > _LINES_ABOVE:
         return False
-    lines = text.head[top.start() :].split("\n", 200)[:200]
-    is_in_cell = text.head.count('"', 0, top.start()) % 2
+    lines = head[top.start() :].split("\n", 200)[:200]
+    is_in_cell = head.count('"', 0, top.start()) % 2
     return not is_in_cell and 2 * sum(line.startswith(("|", "+-")) for line in lines) > len(lines)
 
 
@@ -37,7 +42,7 @@ class Box:
 
     def __init__(self, text: TextFile, source: Source) -> None:
         self.name, self._text = text.file.name, text
-        rule, second_rule = next(_TOP.finditer(text.head)).groups()
+        rule, second_rule = next(_TOP.finditer(_head(text))).groups()
         self._width = rule.removesuffix("--+" if rule.endswith("+--+") else "").count("+") - 1
         check_width(self._width, self.name)
         self._headings: list[str] | None = None

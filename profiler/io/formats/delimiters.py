@@ -30,11 +30,13 @@ def find_delimiter(head: str, expected: Collection[str]) -> str | None:
         widths = Counter(len(row) for row in rows if len(row) > 1)
         if not widths or (delimiter == "||" and all("|" in "".join(row) for row in rows)):
             continue
+        if delimiter == "\t" and all(row[1].startswith(",") for row in rows if len(row) > 1):
+            continue  # crawlers end a long id with a tab, so that a spreadsheet keeps its digits
         evenness = max(widths.values()) / len(rows)
         if headings > 1 or not _is_prose(rows, delimiter, evenness, expected):
             # A tab is so rare in text that it wins even against a comma in every line.
             evenness = 1 if delimiter == "\t" and evenness >= 0.8 else round(evenness, 1)
-            merits[delimiter] = (headings if headings > 1 else 0, evenness)
+            merits[delimiter] = (headings if headings > 1 else 0, evenness, len(rows[0]) > 1)
     return max(merits, key=merits.__getitem__, default=None)
 
 
@@ -46,7 +48,10 @@ def quotes_lines(head: str) -> bool | None:
     cell = re.compile(r'(?<![^\r\n])"((?:[^"]++|"")*+)(?:"(?![^\r\n])|\Z)')
     if re.search('[,"]', cell.sub("", head)):
         return False
-    return True if any(not re.search("[\r\n]", text) for text in cell.findall(head)) else None
+    # A line that is merely a quotation shows nothing, unless every line is one.
+    needed = any(re.fullmatch(r'[^\r\n]*[,"][^\r\n]*', text) for text in cell.findall(head))
+    every = head.count('"\n"') + head.count('"\r\n"') > head.count("\n") / 2
+    return True if needed or every else None
 
 
 def _rows(head: str, delimiter: str) -> Rows:

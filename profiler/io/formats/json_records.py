@@ -20,8 +20,10 @@ Records = dict[int, dict[str, Any]]
 
 
 def json_format(text: TextFile) -> str | None:
-    """ "jsonl" for a record a line, "json" for other JSON, or None for text that is neither."""
+    """The name of a JSON file's format: jsonl for a record a line, else json. None if not JSON."""
     head = text.head.lstrip()
+    if re.match(r'(?:(?:```|//|#).*\n\s*)+(?:\[\s*)?\{\s*"', head):
+        raise ProfilerError(f"{text.file.name} is JSON under a comment or a fence; remove those")
     if re.match(r'\[\s*\{\s*["}]|\{\s*\n\s*"', head):
         return "json"
     if head.startswith("[") and (text.file.name.endswith(".json") or _is_list(head)):

@@ -16,7 +16,7 @@ from profiler.io.source import Source
 
 _BINARY = {
     "parquet": rb"PAR1\x15",
-    "orc": rb"ORC[^\t -~]",
+    "orc": rb"(?s)ORC.{0,20}[\0\x02-\x08]",
     "workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
 }
 _UNPACK = "unpack it, and give the file or the folder"
