@@ -1,13 +1,14 @@
 """Filling missing numbers from the rest of the row."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn.ensemble import RandomForestRegressor
+from sklearn.tree import DecisionTreeRegressor
 
 from profiler.form import Encoder
-from profiler.learn.learners.forest import export_forest
+from profiler.learn.learners.forest import grow_forest
 from profiler.tabular.cells import as_numbers, select, type_of
 from profiler.tabular.columns import Columns
 from profiler.tabular.forms import Imputed
@@ -51,12 +52,13 @@ class ForestImputer(View):
             encoder = Columns(others, min_rows=self.min_samples_leaf, scale=False).learn(X, None)
             known = ~np.isnan(numbers)
             if (clues := encoder.transform(X)[known]).size:
-                forest = RandomForestRegressor(
-                    self.trees,
-                    min_samples_leaf=self.min_samples_leaf,
-                    max_samples=TREE_ROWS if len(clues) > TREE_ROWS else None,
-                    random_state=self.random_state,
-                )
                 encoders[name] = encoder
-                forests[name] = export_forest(forest.fit(clues, numbers[known]))
+                forests[name] = grow_forest(
+                    partial(DecisionTreeRegressor, min_samples_leaf=self.min_samples_leaf),
+                    self.trees,
+                    clues,
+                    numbers[known],
+                    self.random_state,
+                    max_samples=min(len(clues), TREE_ROWS),
+                )
         return Imputed(encoders, forests)
