@@ -10,12 +10,20 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from profiler import ProfilerError
+from profiler import ProfilerError, notices
 from profiler.evaluate import rolling
 from profiler.io import Table, read_table, write_table
-from profiler.tabular import typed_columns
+from profiler.tabular import (
+    Range,
+    Seen,
+    announce_reading,
+    as_categories,
+    check_inputs,
+    date_parser,
+    typed_columns,
+)
 from profiler.tasks import Dataset, Job, Option, Outcome, Submission, Task
-from profiler_bento import forms  # noqa: F401 (a model names them, and loads without the trainers)
+from profiler_bento import forms
 
 if TYPE_CHECKING:
     from profiler import Array, Fit, Model, Prediction, Recipe
@@ -29,6 +37,12 @@ INPUTS = {"name": "text", "event": "category", "weather": "category", "temperatu
 FUN_MENU = "お楽しみメニュー"
 #: Days in a period of the backtest, and the fewest that it trains on.
 PERIOD, SHORTEST_HISTORY = 20, 10
+#: A day with less than this share of the usual sales was closed, or open only for a moment.
+CLOSED_SHARE = 0.2
+#: The usual sales are the median of this many days around. Below `FEW_SALES`, any count is normal.
+USUAL_DAYS, FEW_SALES = 21, 5
+#: A history of one season says nothing of the next one's temperatures.
+CELSIUS = Range(-30, 40, margin=10)
 RECIPES = Path(__file__).with_name("recipes")
 
 
@@ -56,14 +70,17 @@ class Bento(Task):
         table = read_table(job.source, columns=SIGNATE, layouts=[unlabelled])
         table.require([DATE, *INPUTS, "remarks", "payday", "precipitation"])
         inputs = typed_columns(table, INPUTS).assign(
-            date=table.dates(DATE, required=True),
+            date=_dates(table, job),
             fun=table.frame["remarks"].str.contains(FUN_MENU),
-            payday=table.numbers("payday") > 0,
+            payday=typed_columns(table, {"payday": "number"})["payday"] > 0,
             # "--" is a dry day, and 0 is rain too light to measure.
             rain=~np.isnan(table.numbers("precipitation", missing=["--"])),
         )
         labels = None if job.command == "predict" else _sales(table)
-        return Dataset(table.frame[DATE], inputs, labels, {TARGET: "number"})
+        announce_reading(len(table), DATE, [] if labels is None else [TARGET])
+        check_inputs(job.model, inputs)
+        data = Dataset(table.frame[DATE], inputs, labels, {TARGET: "number"})
+        return data if labels is None else _open_days(data, labels[TARGET])
 
     def splits(self, data: Dataset, job: Job) -> list[Split]:
         dates = data.inputs["date"]
@@ -79,7 +96,12 @@ class Bento(Task):
         if len(fit.rows) and data.labels is not None:
             sold = data.labels[TARGET].to_numpy()[fit.rows]
             errors = np.log1p(sold) - np.log1p(fit.held_out[TARGET].decisions.clip(0))
-        return replace(fit, model=replace(fit.model, extras={"errors": np.sort(np.abs(errors))}))
+        extras = {
+            "errors": np.sort(np.abs(errors)),
+            "seen": _seen(data.inputs),
+            "timezone": job.source.timezone,
+        }
+        return replace(fit, model=replace(fit.model, extras=extras))
 
     def tabulate(
         self, data: Dataset, predictions: Mapping[str, Prediction], job: Job
@@ -101,6 +123,40 @@ class Bento(Task):
         from profiler.tasks import column_sections
 
         return column_sections(outcome, job)
+
+
+def _dates(table: Table, job: Job) -> pd.Series:
+    parse = date_parser(job.source.timezone, job.model)
+    dates = typed_columns(table, {DATE: "date"}, parse)[DATE]
+    if dates.hasnans:
+        table.fail(int(dates.isna().argmax()), DATE, "is not a date")
+    return dates
+
+
+def _open_days(data: Dataset, sales: pd.Series) -> Dataset:
+    """The days on which the shop was open. The others say nothing of demand."""
+    in_order = sales.iloc[np.argsort(data.inputs["date"].to_numpy(), kind="stable")]
+    usual = in_order[in_order > 0].rolling(USUAL_DAYS, min_periods=1, center=True).median()
+    usual = usual.reindex(in_order.index).ffill().bfill().sort_index()
+    closed = ((usual >= FEW_SALES) & (sales < CLOSED_SHARE * usual)).to_numpy()
+    if closed.any():
+        notices.warning(
+            "left out %d of %d days as closed, with next to no sales; the first is %s",
+            closed.sum(),
+            len(closed),
+            pd.Series(data.ids)[closed].iloc[0],
+        )
+    return data.take(np.flatnonzero(~closed))
+
+
+def _seen(days: pd.DataFrame) -> Seen:
+    in_celsius = CELSIUS.far(days["temperature"].to_numpy()).mean() < 0.5
+    events = sorted(set(as_categories(days["event"], by_value=True)))
+    return Seen(
+        {"temperature": CELSIUS} if in_celsius else {},
+        {"event": events, "weather": list(forms.CLOUD)},
+        by_value=True,
+    )
 
 
 def _sales(table: Table) -> pd.DataFrame:

@@ -60,6 +60,40 @@ def test_forecasts_follow_the_shop_and_intervals_hold_their_share(days, saved):
     assert 0.7 <= ((found["y_low"] <= sold) & (sold <= found["y_high"])).mean() < 1
 
 
+@pytest.mark.parametrize(("closed", "sold"), [([0], 0), ([70], 0), ([149], 0), ([148, 149], 2)])
+def test_a_closed_day_hardly_moves_the_forecast(days, saved, closed, sold, caplog):
+    history = days[:150].copy()
+    usual = bento.predict(bento.train(saved(history)), saved(days[150:190]))["y"].mean()
+    assert "closed" not in caplog.text
+    history.loc[closed, "y"] = sold
+    found = bento.predict(bento.train(saved(history)), saved(days[150:190]))["y"].mean()
+    assert found == pytest.approx(usual, rel=0.05)
+    assert f"left out {len(closed)} of 150 days as closed" in caplog.text
+
+
+def test_a_shop_that_sells_little_keeps_its_days_without_sales(days, saved):
+    model = bento.train(saved(days[:30].assign(y=[0, 1, 3] * 10)))
+    assert model.summary["data"]["rows"] == 30
+
+
+def test_another_season_passes_but_fahrenheit_does_not(days, saved, caplog):
+    model, new = bento.train(saved(days[:40].assign(temperature=[1, 2] * 20))), days[40:50]
+    bento.predict(model, saved(new.assign(temperature=35, weather="霧")))
+    assert "column 'weather': 10 of 10 values are categories unseen" in caplog.text
+    with pytest.raises(ProfilerError, match="column 'temperature'"):
+        bento.predict(model, saved(new.assign(temperature=77)))
+
+
+def test_instants_are_read_in_the_zone_that_the_model_keeps(days, saved):
+    utc = pd.to_datetime(days["datetime"]) - pd.Timedelta(hours=9)
+    instants = days.assign(datetime=utc.dt.strftime("%Y-%m-%dT%H:%M:%SZ"))
+    expected = bento.predict(bento.train(saved(days[:40])), saved(days[40:50]))["y"]
+    with pytest.raises(ProfilerError, match="--timezone"):
+        bento.train(saved(instants[:40]))
+    model = bento.train(saved(instants[:40]), timezone="Asia/Tokyo")
+    assert bento.predict(model, saved(instants[40:50]))["y"].equals(expected)
+
+
 def test_a_short_history_forecasts_but_gives_no_interval(days, saved):
     path = saved(days[:8])
     model = bento.train(path)

@@ -12,7 +12,7 @@ import pandas as pd
 
 from profiler.tasks import Dataset, Job, Outcome, Scores, Submission, Task
 from profiler_housing import forms  # noqa: F401 (a model names them, and loads without the trainers)
-from profiler_housing.reading import TARGET, read_blocks
+from profiler_housing.reading import TARGET, read_blocks, seen_in
 
 if TYPE_CHECKING:
     from profiler import Fit, Model, Prediction, Recipe
@@ -44,7 +44,7 @@ class Housing(Task):
         assert data.labels is not None
         values = data.labels[TARGET]
         extras = {"range": [values.min(), values.max()], "per_100k": data.record["per_100k"]}
-        model = replace(fit.model, extras=extras)
+        model = replace(fit.model, extras=extras | {"seen": seen_in(data.inputs)})
         return replace(fit, model=model, held_out=_in_range(model, fit.held_out))
 
     def score(self, model: Model, data: Dataset, job: Job) -> Mapping[str, Prediction]:

@@ -91,6 +91,17 @@ def test_layouts_agree_and_values_keep_the_training_unit(blocks, saved):
     np.testing.assert_allclose(housing.predict(small, saved(new)) * 1e5, dollars, rtol=0.1)
 
 
+@pytest.mark.parametrize("rows", [1, 150])
+def test_another_unit_or_region_is_refused_by_name(blocks, saved, rows):
+    model, new = housing.train(saved(blocks), recipe=QUICK), blocks[:rows]
+    for name, factor in [("median_income", 10_000), ("longitude", -1), ("longitude", 0.6)]:
+        for command in (housing.predict, housing.evaluate):
+            with pytest.raises(ProfilerError, match=f"column '{name}'.* far outside"):
+                command(model, saved(new.assign(**{name: new[name] * factor})))
+    grown = new.assign(median_income=new["median_income"] * 3, population=new["population"] * 2)
+    assert len(housing.predict(model, saved(grown))) == rows
+
+
 def test_another_order_without_a_header_is_refused(blocks, saved):
     with pytest.raises(ProfilerError, match=r"row 1, column median_income: .* in the order"):
         housing.train(saved(as_scikit_learn_has_it(blocks), header=False))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,12 +13,19 @@ import pandas as pd
 from profiler import notices
 from profiler.evaluate import stratified
 from profiler.io import Table, read_table
-from profiler.tabular import as_categories, typed_columns
+from profiler.tabular import (
+    Range,
+    Seen,
+    announce_reading,
+    as_categories,
+    check_inputs,
+    typed_columns,
+)
 from profiler.tasks import Dataset, Job, Option, Outcome, Submission, Task
 from profiler_titanic import forms  # noqa: F401 (a model names them, and loads without the trainers)
 
 if TYPE_CHECKING:
-    from profiler import Prediction
+    from profiler import Fit, Prediction, Recipe
     from profiler.evaluate import Section, Split
 
 ID, TARGET = "PassengerId", "Survived"
@@ -35,6 +43,9 @@ INPUTS = {
 }
 KAGGLE = [ID, TARGET, *list(INPUTS)[:-1], "Cabin", "Embarked"]
 SEXES = {"male": "male", "m": "male", "female": "female", "f": "female", "": ""}
+PORTS = {"southampton": "S", "cherbourg": "C", "queenstown": "Q", "cobh": "Q"}
+#: Ages are in years, whatever ages the training file happens to have.
+AGES = Range(0, 100, margin=20)
 RECIPES = Path(__file__).with_name("recipes")
 
 
@@ -61,8 +72,22 @@ class Titanic(Task):
         unlabelled = [name for name in KAGGLE if name != TARGET]
         table = read_table(job.source, columns=KAGGLE, layouts=[unlabelled])
         inputs = typed_columns(table, INPUTS).assign(Sex=_sexes(table))
+        # A model keeps its spellings of the ports, so that it reads them as it was trained to.
+        ports = PORTS if job.model is None else job.model.extras.get("ports", {})
+        inputs["Embarked"] = _ports(inputs["Embarked"], ports)
         ids = table.frame[ID] if ID in table else pd.Series(range(1, len(table) + 1), name=ID)
-        return Dataset(ids, inputs, None if job.command == "predict" else _labels(table))
+        labels = None if job.command == "predict" else _labels(table)
+        announce_reading(
+            len(table), ID if ID in table else None, [] if labels is None else [TARGET]
+        )
+        check_inputs(job.model, inputs)
+        return Dataset(ids, inputs, labels)
+
+    def fit(self, data: Dataset, recipe: Recipe, job: Job) -> Fit:
+        fit = super().fit(data, recipe, job)
+        in_years = not AGES.far(np.array([data.inputs["Age"].max()])).any()
+        extras = {"ports": PORTS, "seen": Seen({"Age": AGES} if in_years else {})}
+        return replace(fit, model=replace(fit.model, extras=extras))
 
     def splits(self, data: Dataset, job: Job) -> list[Split] | None:
         if job.command != "cv" or data.labels is None:
@@ -81,6 +106,11 @@ class Titanic(Task):
         return column_sections(outcome, job)
 
 
+def _ports(cells: pd.Series, ports: Mapping[str, str]) -> pd.Series:
+    letters = as_categories(cells).astype("str").map(ports)
+    return cells.astype("str").mask(letters.notna(), letters).astype("category")
+
+
 def _sexes(table: Table) -> pd.Series:
     sexes = as_categories(table.frame["Sex"]).astype("str").map(SEXES)
     if len(strange := np.flatnonzero(sexes.isna())):
@@ -94,7 +124,7 @@ def _sexes(table: Table) -> pd.Series:
 
 
 def _labels(table: Table) -> pd.DataFrame:
-    survived = pd.Series(table.numbers(TARGET))
+    survived = typed_columns(table, {TARGET: "number"})[TARGET]
     if len(bad := np.flatnonzero(survived.notna() & ~survived.isin([0, 1]))):
         table.fail(bad[0], TARGET, "is neither 0 nor 1")
     return pd.DataFrame({TARGET: survived.astype("Int64").to_numpy(object, na_value=None)})

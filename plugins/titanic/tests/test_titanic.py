@@ -90,6 +90,25 @@ def test_a_bad_cell_is_named(passengers, saved, column, cell, message):
         titanic.train(saved(spoiled))
 
 
+def test_ports_match_by_name_and_an_unseen_one_is_counted(passengers, saved, caplog):
+    letters = passengers.assign(Survived=(passengers["Embarked"] == "C").astype(int))
+    names = letters.replace({"Embarked": {"S": "Southampton", "C": "CHERBOURG"}})
+    for trained, new in ((letters, names), (names, letters)):
+        model = titanic.train(saved(trained), recipe="classic")
+        assert (
+            titanic.predict(model, saved(new))["Survived"].tolist() == letters["Survived"].tolist()
+        )
+    assert "unseen" not in caplog.text
+    titanic.predict(model, saved(letters.replace({"Embarked": {"C": "Belfast"}})))
+    assert "column 'Embarked': 80 of 160 values are categories unseen" in caplog.text
+
+
+def test_ages_in_months_are_refused(passengers, saved):
+    model = titanic.train(saved(passengers), recipe="classic")
+    with pytest.raises(ProfilerError, match="column 'Age'"):
+        titanic.predict(model, saved(passengers.assign(Age=12 * passengers["Age"] + 6)))
+
+
 def test_a_missing_column_is_named(passengers, saved):
     with pytest.raises(ProfilerError, match=r"passengers\.csv has no column 'Fare'"):
         titanic.train(saved(passengers.drop(columns="Fare")))
