@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
 
 from profiler import ProfilerError, notices
 from profiler.io import Table, require_column
-from profiler.tabular import type_of
+from profiler.tabular import type_of, typed_columns, unreadable
 
 #: A target of whole numbers with more values than this is an amount, not a set of classes.
 MOST_NUMBERED_CLASSES = 20
@@ -28,10 +28,11 @@ class Roles:
     inputs: dict[str, str]
     targets: dict[str, Literal["class", "number"]]
     unknown: list[str]
+    missing: list[str] = field(default_factory=list)
 
 
 def find_roles(table: Table, options: Mapping[str, Any]) -> Roles:
-    """Follow the options, judge the other columns by their cells, and say what was decided."""
+    """Follow the options, and judge the other columns by their cells."""
     columns = list(table.frame)
 
     def named(option: str) -> list[str]:
@@ -48,9 +49,7 @@ def find_roles(table: Table, options: Mapping[str, Any]) -> Roles:
     inputs = {n: forced.get(n) or type_of(table.frame[n]) for n in free if n != id_column}
     if not inputs:
         raise ProfilerError(f"{table.name} has no column left to learn from")
-    roles = Roles(columns, id_column, inputs, targets, list(options["unknown"]))
-    _announce(roles)
-    return roles
+    return Roles(columns, id_column, inputs, targets, [*options["unknown"]], [*options["missing"]])
 
 
 def _target_type(table: Table, name: str, forced: str | None) -> Literal["class", "number"]:
@@ -58,8 +57,11 @@ def _target_type(table: Table, name: str, forced: str | None) -> Literal["class"
         return "number" if forced == "number" else "class"
     if type_of(table.frame[name]) != "number":
         return "class"
-    values = np.unique(table.numbers(name))
-    values = values[~np.isnan(values)]
+    if unreadable(
+        table.frame[name], "number"
+    ):  # Only a column of many values is numbers despite a word.
+        return "number"
+    values = np.unique(typed_columns(table, {name: "number"})[name].dropna())
     return "number" if len(values) > MOST_NUMBERED_CLASSES or (values % 1).any() else "class"
 
 
@@ -77,12 +79,11 @@ def _is_id(table: Table, name: str) -> bool:
     return bool(len(cells) >= FEWEST_COUNTED_ROWS and in_turn)
 
 
-def _announce(roles: Roles) -> None:
+def announce_types(roles: Roles) -> None:
+    """Say what each target and input was taken for."""
     for name, kind in roles.targets.items():
         other = "--category" if kind == "number" else "--numeric"
         notices.info("Predicting %r as a %s; %s changes that.", name, kind, other)
-    if roles.id is not None:
-        notices.info("Took %r as the id.", roles.id)
     for taken in sorted(set(roles.inputs.values())):
         names = [repr(name) for name, own in roles.inputs.items() if own == taken]
         notices.info("Read as %s: %s.", taken, ", ".join(names))
