@@ -16,7 +16,7 @@ from profiler.tabular import (
     typed_columns,
 )
 from profiler.tasks import Dataset, Job
-from profiler_table.roles import Roles, announce_types, find_roles
+from profiler_table.roles import Roles, announce_types, find_roles, id_name, trained_ids
 
 #: More different odd cells than this are too many to list after ``--missing``.
 MOST_ODD_CELLS = 10
@@ -27,17 +27,16 @@ def read_rows(job: Job) -> Dataset:
     if job.model is None:
         table = read_table(job.source)
         _blank(table, list(job.options["missing"]))
-        roles = find_roles(table, job.options)
+        roles, ids = find_roles(table, job.options)
     else:
         roles = Roles(**job.model.extras["roles"])
         unlabelled = [name for name in roles.columns if name not in roles.targets]
         table = read_table(job.source, columns=roles.columns, layouts=[unlabelled])
         _blank(table, [*roles.missing, *job.options["missing"]])
-    numbers = pd.Series(range(1, len(table) + 1), name="row")
-    ids = table.frame[roles.id] if roles.id and roles.id in table else numbers
+        ids = trained_ids(table, roles, job.options)
     table.require(roles.inputs)
     labels = None if job.command == "predict" else _labels(table, roles, job)
-    announce_reading(len(table), roles.id, [] if labels is None else list(labels))
+    announce_reading(len(table), id_name(ids), [] if labels is None else list(labels))
     if job.model is None:
         announce_types(roles)
     inputs = _typed(table, roles.inputs, roles, job)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from profiler.tasks import Dataset, Job, Option, Outcome, Task
+from profiler.tasks import ID_OPTIONS, Dataset, Job, Option, Outcome, Task
 from profiler_table.reading import read_rows
 from profiler_table.recipe import fitted_to
 
@@ -16,12 +16,12 @@ if TYPE_CHECKING:
     from profiler.evaluate import Section
 
 
-def _column_option(name: str, help: str, repeatable: bool = True) -> Option:
+def _column_option(name: str, help: str) -> Option:
     return Option(
         name,
         help,
         commands=("train", "cv"),
-        repeatable=repeatable,
+        repeatable=True,
         required=name == "target",
         metavar="COLUMN",
     )
@@ -35,7 +35,7 @@ class AnyTable(Task):
     recipes = (Path(__file__).with_name("recipes") / "auto.toml",)
     options = (
         _column_option("target", "A column to predict."),
-        _column_option("id_column", "The column that names each row. Default: detected.", False),
+        *ID_OPTIONS,
         _column_option("ignore", "A column not to learn from, such as one known only afterwards."),
         _column_option("numeric", "A column or target to read as numbers."),
         _column_option("category", "A column or target to read as categories."),

@@ -120,3 +120,26 @@ def test_reading_is_told_in_one_line(rows, saved, caplog):
     with caplog.at_level(logging.INFO):
         table.train(saved(rows.assign(order_id=range(500, 560))), target="y", recipe=LINEAR)
     assert "Read 60 rows. Id: 'order_id'. Targets: 'y'." in caplog.messages
+
+
+def test_ids_are_found_by_the_cores_rule_or_as_asked(rows, saved):
+    users = [str(1_242_886_303 + 7_919 * number**2) for number in range(60)]
+    path = saved(rows.assign(用户id=users))
+    model = table.train(path, target="y", recipe=LINEAR)
+    assert list(model.extras["roles"]["inputs"]) == ["x"]
+    assert table.predict(model, path)["用户id"].tolist() == users
+    assert list(table.predict(model, path, no_id=True)) == ["row", "y"]
+    numbered = table.train(path, target="y", recipe=LINEAR, no_id=True)
+    assert table.predict(numbered, path)["row"].tolist() == list(range(1, 61))
+
+
+@pytest.mark.parametrize("from_file", [False, True])
+def test_the_rows_of_one_id_stay_in_one_fold(saved, from_file):
+    """Height tells who a user is, and nothing of their label."""
+    rng = np.random.default_rng(0)
+    for user in range(80):
+        own = pd.DataFrame({"height": user + rng.random(4) / 9, "y": rng.choice(["p", "q"])})
+        path = saved(own if from_file else own.assign(user_id=f"u{user}"), f"all/u{user}.csv")
+    model = table.train(path.parent, target="y", recipe=FOREST, id_from_file=from_file)
+    assert model.summary["scores"]["y"]["accuracy"] < 0.65
+    assert table.predict(model, path).iloc[:, 0].tolist() == ["u79"] * 4
