@@ -1,8 +1,9 @@
 """Days: as users write them, which are sales, and which to learn from."""
 
-from collections.abc import Iterable
-from datetime import date, timedelta
+from collections.abc import Iterable, Sequence
+from datetime import date
 
+import numpy as np
 import pandas as pd
 
 from profiler import ProfilerError
@@ -19,23 +20,33 @@ _ENOUGH_PURCHASES = 70_000
 
 def written(day: int) -> str:
     """A day as YYYY-MM-DD."""
-    return str(_EPOCH + timedelta(int(day)))
+    return str(np.datetime64(int(day), "D"))
 
 
-def parse_day(text: object, option: str) -> int:
-    """The day that an option names."""
-    time = parse_dates(pd.Series([str(text)])).iloc[0]
+def listed(days: Sequence[int]) -> str:
+    """The first few days, for a message."""
+    more = f" and {len(days) - 3} more" if len(days) > 3 else ""
+    return ", ".join(map(written, days[:3])) + more
+
+
+def parse_day(text: object, option: str, timezone: str | None = None) -> int:
+    """The local day that an option names."""
+    try:
+        time = parse_dates(pd.Series([str(text)]), timezone=timezone).iloc[0]
+    except ProfilerError as error:
+        raise ProfilerError(f"{option}: {error}") from None
     if pd.isna(time):
         raise ProfilerError(f"{option} must be a date such as 2014-12-19; got {text!r}")
     return int((time.date() - _EPOCH).days)
 
 
-def parse_days(spans: Iterable[object], option: str) -> list[int]:
+def parse_days(spans: Iterable[object], option: str, timezone: str | None = None) -> list[int]:
     """The days that an option names, each as DAY or FIRST..LAST, in order."""
     days: set[int] = set()
     for span in (part for given in spans for part in str(given).split(",")):
         first, _, last = span.partition("..")
-        if not (named := range(parse_day(first, option), parse_day(last or first, option) + 1)):
+        start, end = (parse_day(one, option, timezone) for one in (first, last or first))
+        if not (named := range(start, end + 1)):
             raise ProfilerError(f"{option} {span!r} ends before it starts")
         days.update(named)
     return sorted(days)
@@ -63,10 +74,12 @@ def training_days(purchases: pd.Series) -> list[int]:
     """
     days = [int(day) for day in purchases.index if day - 1 in purchases.index]
     if len(days) < FEWEST_DAYS - 1:
-        span = " to ".join(dict.fromkeys(map(written, purchases.index[[0, -1]])))
+        span = " to ".join(
+            dict.fromkeys(map(written, [*purchases.index[:1], *purchases.index[-1:]]))
+        )
         raise ProfilerError(
-            f"the log is too short to train on: it has events on {len(purchases)} day(s), {span}, "
-            f"and needs {FEWEST_DAYS} days in a row"
+            f"the log is too short to train on: it has {len(purchases)} whole day(s) "
+            f"({span or 'none'}) and needs {FEWEST_DAYS} days in a row"
         )
     days = days[-_MOST_DAYS:]
     sales = [day for day in sale_days(purchases) if day >= days[0] - 1]

@@ -13,7 +13,9 @@ import duckdb
 import pandas as pd
 import pyarrow as pa
 
-from profiler import ProfilerError, step, thread_count
+from profiler import Model, ProfilerError, step, thread_count
+from profiler_tianchi.clock import replacement_hours
+from profiler_tianchi.coverage import Coverage
 
 #: In the order of their codes, 1 to 4.
 BEHAVIOURS = ("view", "favourite", "cart", "buy")
@@ -76,12 +78,13 @@ class Log:
     events: int
     #: Whether an item list limits what is predicted and scored.
     has_items: bool
+    coverage: Coverage
 
     @cached_property
     def purchases(self) -> pd.Series:
-        """The number of pairs bought on each day that has events, in order."""
+        """The number of pairs bought on each whole day, in order."""
         query = "SELECT day, count_if(buys > 0)::INT AS n FROM visits GROUP BY day ORDER BY day"
-        return self.database.execute(query).df().set_index("day")["n"]
+        return self.database.execute(query).df().set_index("day")["n"].loc[self.coverage.whole_days]
 
     @property
     def first_day(self) -> int:
@@ -99,9 +102,15 @@ class Log:
 
 @contextmanager
 def open_log(
-    events: Iterable[pa.Table], items: Iterable[pa.Table] | None = None, jobs: int | None = None
+    events: Iterable[pa.Table],
+    items: Iterable[pa.Table] | None = None,
+    jobs: int | None = None,
+    model: Model | None = None,
 ) -> Iterator[Log]:
-    """Load what `read_events` and `read_items` yield. Nothing stays on disk afterwards."""
+    """Load what `read_events` and `read_items` yield, for ``model`` or else for training.
+
+    Nothing stays on disk afterwards.
+    """
     threads = thread_count(jobs)
     with TemporaryDirectory(prefix="profiler-tianchi-") as folder:
         settings: dict[str, str | bool | int | float | list[str]] = {
@@ -114,7 +123,7 @@ def open_log(
         try:
             with duckdb.connect(config=settings) as database:
                 _limit_memory(database, threads)
-                yield _load(database, events, items)
+                yield _load(database, events, items, model)
         except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
             raise ProfilerError(
                 f"no room for the log in memory and {folder}; set TMPDIR to a larger disk ({error})"
@@ -133,6 +142,7 @@ def _load(
     database: duckdb.DuckDBPyConnection,
     events: Iterable[pa.Table],
     items: Iterable[pa.Table] | None,
+    model: Model | None,
 ) -> Log:
     database.execute(f"SET enable_progress_bar = false; {_TABLES}")
     for batch in items or ():
@@ -150,9 +160,23 @@ def _load(
                 )
             count += len(batch)
             advance(len(batch))
+    coverage = _coverage(database)
+    coverage.report()
+    days, hour = replacement_hours(coverage, model)
+    for table in ("events", "places") if days else ():
+        update = (
+            f"UPDATE {table} SET hour = $hour WHERE hour <> $hour AND day IN (FROM unnest($days))"
+        )
+        database.execute(update, {"hour": hour, "days": days})
     with step("Summing events by day"):
         database.execute(_VISITS)
     known = "FROM items SEMI JOIN visits USING (item_id) LIMIT 1"
     if items is not None and not database.execute(known).fetchall():
         raise ProfilerError("no item of --items is in the log, so there is nothing to predict")
-    return Log(database, count, items is not None)
+    return Log(database, count, items is not None, coverage)
+
+
+def _coverage(database: duckdb.DuckDBPyConnection) -> Coverage:
+    counts = database.execute("SELECT day, hour, count(*) AS n FROM events GROUP BY ALL").df()
+    by_hour = counts.pivot_table("n", "day", "hour", "sum", fill_value=0)
+    return Coverage(by_hour.reindex(columns=range(24), fill_value=0))

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from profiler import Array
-from profiler.io import Source, Table, label_key, stream_table
+from profiler import Array, ProfilerError, notices
+from profiler.io import Source, Table, label_key, parse_dates, stream_table
 from profiler_tianchi.log import BEHAVIOURS
 
 LOG_COLUMNS = ("user_id", "item_id", "behavior_type", "user_geohash", "item_category", "time")
@@ -19,12 +19,28 @@ _PART_ROWS = 500_000
 _CODES = {str(code): code for code, _ in enumerate(BEHAVIOURS, 1)}
 
 
-def read_events(source: Source) -> Iterator[pa.Table]:
-    """Yield events in the columns that `open_log` takes. The geohash column may be left out."""
+def read_events(source: Source, assume_utc: bool = False) -> Iterator[pa.Table]:
+    """Yield events in the columns that `open_log` takes. The geohash column may be left out.
+
+    ``assume_utc`` is for models from before zones: times that need a zone are then not refused.
+    """
     required = [name for name in LOG_COLUMNS if name != "user_geohash"]
-    for table in _parts(stream_table(source, columns=LOG_COLUMNS, layouts=[required])):
+    offsets: set[pd.Timedelta] = set()
+    zone = source.timezone
+    for part in _parts(stream_table(source, columns=LOG_COLUMNS, layouts=[required])):
+        table = Table(part, timezone=zone)
         table.require(required)
-        hours = table.dates("time", required=True).to_numpy("datetime64[h]").astype(np.int64)
+        try:
+            times = table.dates("time", required=True)
+        except ProfilerError:
+            if zone or not assume_utc:
+                raise
+            zone = "UTC"
+            times = Table(part, timezone=zone).dates("time", required=True)
+            notices.warning("This older model takes days in UTC; --timezone gives another zone.")
+        if not (zone or assume_utc):
+            _require_one_zone(table, times, offsets)
+        hours = times.to_numpy("datetime64[h]").astype(np.int64)
         yield pa.table(
             {
                 "user_id": _ids(table, "user_id"),
@@ -40,22 +56,37 @@ def read_events(source: Source) -> Iterator[pa.Table]:
 
 def read_items(path: Path) -> Iterator[pa.Table]:
     """Yield items and their places. An item has a row for each place that it is sold at."""
-    for table in _parts(stream_table(path, columns=ITEM_COLUMNS, layouts=[["item_id"]])):
+    for part in _parts(stream_table(path, columns=ITEM_COLUMNS, layouts=[["item_id"]])):
+        table = Table(part)
         table.require(["item_id"])
         yield pa.table(
             {"item_id": _ids(table, "item_id"), "geohash": _geohashes(table, "item_geohash")}
         )
 
 
-def _parts(batches: Iterable[pa.RecordBatch]) -> Iterator[Table]:
+def _parts(batches: Iterable[pa.RecordBatch]) -> Iterator[list[pa.RecordBatch]]:
     part: list[pa.RecordBatch] = []
     for batch in batches:
         part.append(batch)
         if sum(map(len, part)) >= _PART_ROWS:
-            yield Table(part)
+            yield part
             part = []
     if part:
-        yield Table(part)
+        yield part
+
+
+def _require_one_zone(table: Table, times: pd.Series, offsets: set[pd.Timedelta]) -> None:
+    """Refuse offsets that differ by more than daylight saving, adding these to those seen."""
+    cells = table.frame["time"]
+    stated = cells[cells.str.contains(":.*[+-]")].drop_duplicates()
+    if stated.empty:
+        return
+    found = times[stated.index] - parse_dates(stated, timezone="UTC")
+    for position, offset in found.drop_duplicates().items():
+        offsets.add(offset)
+        if max(offsets) - min(offsets) > pd.Timedelta(hours=1):
+            reason = "is in another zone than earlier rows; give the shop's with --timezone"
+            table.fail(position, "time", reason)
 
 
 def _ids(table: Table, column: str) -> pd.Series:

@@ -9,8 +9,10 @@ from pathlib import Path
 import pandas as pd
 
 from profiler import Model, ProfilerError, Recipe, notices
+from profiler.io import Source
 from profiler.tasks import Job, Option, Outcome, Scores, Submission, Task
 from profiler_tianchi import training
+from profiler_tianchi.clock import Clock, clock_of
 from profiler_tianchi.days import FEWEST_DAYS, parse_day, parse_days, sale_days, written
 from profiler_tianchi.forecast import backtest, decision_of, predict
 from profiler_tianchi.log import Log, open_log
@@ -59,18 +61,18 @@ class Tianchi(Task):
                 model = training.rule(recipe)
                 days = _last_days(log, job.folds, before=day)
                 tally = backtest(log, lambda _: model, days)
-                return Outcome(_scores(log, tally) if days else {}, model)
+                return Outcome(_scores(log, tally) if days else {}, _with_clock(model, log, job))
             model, tally = training.train(log, recipe, day, job.seed, job.jobs)
             sales = [written(one) for one in sale_days(log.purchases.loc[: day - 1])]
             data = {"rows": log.events, "sale_days": sales, **model.summary["data"]}
             _describe(data["training_days"], sales)
-            return Outcome(
-                _scores(log, tally), replace(model, summary={**model.summary, "data": data})
-            )
+            model = replace(model, summary={**model.summary, "data": data})
+            return Outcome(_scores(log, tally), _with_clock(model, log, job))
 
     def run_predict(self, model: Model, job: Job) -> Iterator[pd.DataFrame]:
+        job = _in_zone_of(model, job)
         asked = _asked_day(job)
-        with _open(job) as log:
+        with _open(job, model) as log:
             day = _target_day(log, asked)
             if decision_of(model).has_seen(day):
                 notices.warning(
@@ -83,9 +85,9 @@ class Tianchi(Task):
         yield pairs
 
     def run_evaluate(self, model: Model, job: Job) -> Outcome:
-        decision = decision_of(model)
-        asked = parse_days(job.options["days"], "--days")
-        with _open(job) as log:
+        job, decision = _in_zone_of(model, job), decision_of(model)
+        asked = parse_days(job.options["days"], "--days", job.source.timezone)
+        with _open(job, model) as log:
             unseen = [day for day in _last_days(log) if not decision.has_seen(day)]
             days = _backtest_days(log, asked or unseen, job.folds, model.recipe)
             if any(map(decision.has_seen, days)):
@@ -103,7 +105,7 @@ class Tianchi(Task):
     def run_cv(self, recipes: Sequence[Recipe], job: Job) -> list[Outcome]:
         for recipe in recipes:
             _check(recipe)
-        asked = parse_days(job.options["days"], "--days")
+        asked = parse_days(job.options["days"], "--days", job.source.timezone)
         with _open(job) as log:
             days = _backtest_days(log, asked, job.folds, *recipes)
             tallies = (backtest(log, partial(_afresh, log, one, job), days) for one in recipes)
@@ -116,9 +118,24 @@ def _check(recipe: Recipe) -> None:
     features_of(recipe)
 
 
-def _open(job: Job) -> AbstractContextManager[Log]:
+def _open(job: Job, model: Model | None = None) -> AbstractContextManager[Log]:
+    events = read_events(job.source, assume_utc=model is not None and clock_of(model) is None)
     items = job.options["items"]
-    return open_log(read_events(job.source), read_items(items) if items else None, job.jobs)
+    return open_log(events, read_items(items) if items else None, job.jobs, model)
+
+
+def _with_clock(model: Model, log: Log, job: Job) -> Model:
+    clock = Clock(job.source.timezone, log.coverage.usual_hour)
+    return replace(model, extras={**model.extras, "clock": clock})
+
+
+def _in_zone_of(model: Model, job: Job) -> Job:
+    """The job with the zone that the model was trained with, unless it gives its own."""
+    clock = clock_of(model)
+    if clock is None or clock.timezone is None or job.source.timezone:
+        return job
+    notices.info("Days are those of %s, as in training.", clock.timezone)
+    return replace(job, source=Source.of(job.source, timezone=clock.timezone))
 
 
 def _afresh(log: Log, recipe: Recipe, job: Job, day: int) -> Model:
@@ -141,12 +158,13 @@ def _describe(days: Sequence[str], sales: Sequence[str]) -> None:
 
 
 def _asked_day(job: Job) -> int | None:
-    return None if job.options["day"] is None else parse_day(job.options["day"], "--day")
+    day = job.options["day"]
+    return None if day is None else parse_day(day, "--day", job.source.timezone)
 
 
 def _target_day(log: Log, asked: int | None) -> int:
-    day = log.last_day + 1 if asked is None else asked
-    if day - 1 not in log.purchases.index:
+    day = log.coverage.next_day if asked is None else asked
+    if day - 1 not in log.coverage.events.index:
         raise ProfilerError(
             f"--day {written(day)} needs events on the day before it; {_extent(log)}"
         )
@@ -154,16 +172,16 @@ def _target_day(log: Log, asked: int | None) -> int:
 
 
 def _last_days(log: Log, count: int = 0, before: int | None = None) -> list[int]:
-    """The last days that have events and follow one that has; all of them by default."""
+    """The last whole days that follow a whole day; all of them by default."""
     known = log.purchases.index
     return [int(d) for d in known if d - 1 in known and (before is None or d < before)][-count:]
 
 
 def _backtest_days(log: Log, asked: list[int], folds: int, *recipes: Recipe) -> list[int]:
-    possible = _last_days(log)
-    if strays := [day for day in asked if day not in possible]:
+    possible, known = _last_days(log), log.coverage.events.index
+    if absent := [day for day in asked if day not in known or day - 1 not in known]:
         raise ProfilerError(
-            f"--days {written(strays[0])} needs events on it and on the day before; {_extent(log)}"
+            f"--days {written(absent[0])} needs events on it and on the day before; {_extent(log)}"
         )
     spent = FEWEST_DAYS - 1 if any(recipe.members for recipe in recipes) else 0
     if not (days := asked or possible[spent:][-folds:]):

@@ -97,7 +97,8 @@ def train(
     chosen = held[held["listed"] & (held["probability"] >= np.take(halves, held.index % 2))]
     tally = chosen.groupby("day").agg(hits=("bought", "sum"), predicted=("weight", "sum"))
 
-    decision = Decision(sample.one_in, _cutoff(judges, purchases, calibrated), before - 1)
+    last_day = int(log.purchases.loc[: before - 1].index[-1])
+    decision = Decision(sample.one_in, _cutoff(judges, purchases, calibrated), last_day)
     record = {
         "training_days": [written(day) for day in sample.days],
         "pairs": len(pairs),
