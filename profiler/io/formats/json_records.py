@@ -49,7 +49,8 @@ class JsonRecords:
         self.name, self.format, self._text = text.file.name, format, text
         self._in_array = text.head.lstrip().startswith("[")
         keys: dict[str, None] = {}
-        count, last = 0, {}
+        last: dict[str, Any] = {}
+        count = 0
         for records in self._records():  # all of them: a label may first appear on the last line
             keys.update({name: None for record in records.values() for name in record})
             count, last = count + len(records), next(reversed(records.values()), last)

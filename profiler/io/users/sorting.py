@@ -37,15 +37,14 @@ class _Ranks:
     def of(self, ids: pa.ChunkedArray) -> NDArray[np.int64]:
         coded = ids.combine_chunks().dictionary_encode()
         hashes = np.fromiter(map(hash, coded.dictionary.to_pylist()), np.int64)
-        unseen = hashes[self._hashes.searchsorted(hashes) == self._place_after(hashes)]
+        unseen = hashes[
+            self._hashes.searchsorted(hashes) == self._hashes.searchsorted(hashes, "right")
+        ]
         order = np.argsort(unseen)
         places = self._hashes.searchsorted(unseen[order])
         self._ranks = np.insert(self._ranks, places, len(self._ranks) + order)
         self._hashes = np.insert(self._hashes, places, unseen[order])
-        return self._ranks[self._hashes.searchsorted(hashes)][coded.indices.to_numpy()]
-
-    def _place_after(self, hashes: NDArray[np.int64]) -> NDArray[np.intp]:
-        return self._hashes.searchsorted(hashes, side="right")
+        return self._ranks[self._hashes.searchsorted(hashes)].take(np.asarray(coded.indices))
 
 
 def sort_on_disk(runs: Iterable[pa.Table], user: str, run_bytes: int) -> Iterator[pa.Table]:
