@@ -57,7 +57,9 @@ def find_header(
         return Header([], len(rows), None)
     width = _commonest([len(rows[number]) for number in filled])
     usual = _commonest([_filled(rows[number]) for number in filled])
-    start = next(n for n in filled if _filled(rows[n]) >= min(usual, max(2, usual // 2)))
+    # Titles have fewer cells than the table. A saved index has a cell but no heading.
+    enough = min(usual, max(2, usual // 2))
+    start = next(n for n in filled if _filled(rows[n]) + (not rows[n][0] and width == 2) >= enough)
     named = None if given is False else _named_row(rows, filled[:_TITLE_ROWS], start, expected)
     if named is not None:
         start, given = named, True
@@ -121,8 +123,10 @@ def refuse_totals(row: Row, place: str) -> None:
 
 def _lead_of_header(top: Row, below: Sequence[Row]) -> int:
     """Above 0 if a row reads as a header, below 0 if it reads as data, and 0 if nothing tells."""
-    columns = zip(top, _columns(below, len(top)), strict=True)
-    votes = [_vote(cell.strip(), column) for cell, column in columns]
+    columns = _columns(below, len(top))
+    if len(top) > 1 and not top[0] and columns[0].is_counter:
+        return 1  # A saved index has no heading, whatever the others are.
+    votes = [_vote(cell.strip(), column) for cell, column in zip(top, columns, strict=True)]
     # It is worse to lose a row than to keep a header. With one column, a tie is the usual case.
     return sum(votes) or -(any(votes) or len(top) == 1)
 

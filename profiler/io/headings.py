@@ -56,7 +56,7 @@ _THING = re.compile(
 _AMOUNT = re.compile("price|amount|(?<!ac)count$|^num|价格|金额|数$|量$")
 _ATTRIBUTE = re.compile(
     "city|province|country|region|location|zip|postcode|channel|source|device|score|rating|year"
-    f"|brand|^ip$|城市|省|地区|位置|邮编|渠道|来源|工具|评分|品牌|{_AMOUNT.pattern}"
+    f"|brand|geo|^ip$|城市|省|地区|位置|邮编|渠道|来源|工具|评分|品牌|{_AMOUNT.pattern}"
 )
 _PERSON = re.compile(
     "^(?:user|full|first|last|real|screen|display|customer|author|contact)?name$|nick|e?mail$|phone$"

@@ -165,7 +165,7 @@ class IdSearch:
         leads = column is next(iter(self.sample))
         if column.is_counter:
             return leads or not self.sample.has_header
-        if column.is_coded and not column.mostly(evidence.NUMBER) and not column.not_language:
+        if column.is_coded and not column.mostly(evidence.NUMBER):
             return True
         if column.mostly(evidence.NUMBER):
             return leads or (is_first and (column.length >= 5 or not self.sample.has_header))
@@ -189,7 +189,7 @@ class IdSearch:
             return "no"
         groups = self._fixes_a_label(column) or (column.comes_in_runs and column.distinct > 50)
         if not leads:
-            coded = column.is_coded and not column.not_language and column.length >= 4
+            coded = column.is_coded and column.length >= 4
             coded = coded and not column.mostly(evidence.NUMBER) and column.distinct >= 8
             return "maybe" if (groups and column.distinct >= 8) or coded else "no"
         if self.labels == "elsewhere":

@@ -70,7 +70,8 @@ class Schema:
     def describe(self, targets: Sequence[str]) -> str:
         """The roles in a few words."""
         user = {"row": "the row's number", "file": "the file's name"}.get(self.ids, self.id)
-        roles = {"id": [user], "text": self.texts, "time": [self.time], "targets": targets}
+        roles: dict[str, Sequence[str | None]] = {"id": [user], "text": self.texts}
+        roles |= {"time": [self.time], "targets": targets}
         roles |= {"side columns": self.features} if self.features else {}
         said = {role: [name for name in names if name] for role, names in roles.items()}
         parts = [
@@ -309,7 +310,8 @@ def _text_candidates(sample: Sample, taken: Collection[str]) -> tuple[list[Colum
         one
         for one in free
         if one not in named
-        and key(one.name) not in (*headings.ID_NAMES, *headings.LABEL_NAMES)
+        and not headings.is_label_name(one.name)
+        and (one.is_prose or key(one.name) not in headings.ID_NAMES)
         and not (headings.is_id_name(one.name) or headings.names_a_person(one.name))
         and one.may_be_text
     ]

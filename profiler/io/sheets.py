@@ -64,6 +64,7 @@ def data_batches(
     Only ``columns`` are sure to be there, if they are given.
     """
     partitions = partitions_of(sheet, file)
+    tables: Iterator[pa.Table]
     if sheet.format in ("parquet", "orc"):  # Programs write these, so they have no clutter.
         stored = None if columns is None else [name for name in columns if name not in partitions]
         tables = filter(len, sheet.batches(overflow, stored))

@@ -53,9 +53,9 @@ def more_unlabelled(job: Job, schema: Schema) -> Iterator[Users]:
         return
     options: Options = {name: job.options[name] for name in ("since", "until", "exclude")}  # type: ignore[assignment]
     options |= {"features": job.options["feature"], "quotes": job.source.quotes}
-    trained = replace(schema, columns=[]) if schema.is_sogou else schema
+    options["schema"] = replace(schema, columns=[]) if schema.is_sogou else schema
     try:
-        yield from stream_unlabelled(path, schema=trained, **options)
+        yield from stream_unlabelled(path, **options)
     except AmbiguousError as doubt:
         if any("quotes" in options for options in doubt.readings.values()):
             raise

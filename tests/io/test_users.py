@@ -10,7 +10,7 @@ import pytest
 from sklearn.model_selection import check_cv
 
 from profiler import limits
-from profiler.errors import ProfilerError
+from profiler.errors import AmbiguousError, ProfilerError
 from profiler.io import Source, read_users, stream_users, write_table
 
 HEADER = "user_id,gender,text\n"
@@ -117,11 +117,19 @@ def test_an_ascii_locale_and_no_heavy_imports(save):
     assert printed == f"{['连衣裙']!a} set()\n"
 
 
+def refused_then_read(path):
+    """Rows between two stray marks could be one cell, so the user must say."""
+    with pytest.raises(AmbiguousError, match=r"row 2: .* --no-quotes"):
+        read_users(path)
+    return read_users(path, quotes=False)
+
+
 @pytest.mark.parametrize("delimiter", [",", "\t"])
 @pytest.mark.parametrize("later", ["c", '"c" d', 'c"', '"c'])
 def test_a_lone_quote_swallows_nobody(save, delimiter, later):
     text = f'{HEADER}1,m,"a\n2,f,b\n3,m,{later}\n'.replace(",", delimiter)
-    assert read_users(save(text)).texts == [['"a'], ["b"], [later]]
+    read = refused_then_read if later == 'c"' else read_users
+    assert read(save(text)).texts == [['"a'], ["b"], [later]]
 
 
 def test_tabs_and_line_breaks_in_a_cell_separate_texts(save, small_blocks):
@@ -269,7 +277,7 @@ def test_users_who_opted_out(save, listed):
         (CLEAN, {"targets": ["gender"], "features": ["gender"]}, "both a target and"),
         (CLEAN, {"numeric": ["gender"]}, "row 2, column gender: 'm' is not a number"),
         (CLEAN, {"since": "2024-01-01"}, "need a time column"),
-        (CLEAN, {"delimiter": "::"}, "--delimiter"),
+        (CLEAN, {"delimiter": "ab"}, "--delimiter"),
         (WIDE, {"since": "soon"}, "--since must be a date"),
         (WIDE, {"since": "2030-01-01"}, "no users left"),
         (WIDE.replace("2024-03-04", "2024-13-04"), {"since": "2024-01-01"}, "row 5, column when"),
@@ -332,7 +340,7 @@ def test_two_stray_quotes_swallow_nobody_whatever_the_ids(save, contents, encodi
     rows = list(zip(ids, "fmfm", ['"天气', "股票", '显示器27"', "小说"], strict=True))
     text = "".join(line.format(*row) for row in [("user_id", "gender", "text"), *rows])
     expected = {user: ([query], label) for user, label, query in rows}
-    assert contents(read_users(save(text, encoding=encoding))) == expected
+    assert contents(refused_then_read(save(text, encoding=encoding))) == expected
 
 
 def test_prose_with_commas_is_not_taken_for_rows(save):
@@ -384,10 +392,12 @@ def test_a_zero_width_space_makes_no_new_class(save):
 
 
 def test_two_stray_quotes_swallow_nobody_in_a_file_without_labels(save):
-    users = read_users(save('user_id,text\n用户1,"天气\n用户2,股票\n用户3,显示器27"\n'))
+    users = refused_then_read(save('user_id,text\n用户1,"天气\n用户2,股票\n用户3,显示器27"\n'))
     assert list(users.texts) == [['"天气'], ["股票"], ['显示器27"']]
 
 
 def test_two_stray_quotes_swallow_nobody_where_a_user_has_several_rows(save):
-    users = read_users(save('user_id,text\n用户1,"苹果\n用户1,香蕉\n用户2,显示器27"\n用户3,天气\n'))
+    users = refused_then_read(
+        save('user_id,text\n用户1,"苹果\n用户1,香蕉\n用户2,显示器27"\n用户3,天气\n')
+    )
     assert list(users.texts) == [['"苹果', "香蕉"], ['显示器27"'], ["天气"]]

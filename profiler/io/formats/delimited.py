@@ -1,6 +1,5 @@
 """CSV, TSV, Hive text and a text a line. Arrow parses all but the head and any ragged rows."""
 
-import csv
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
@@ -24,8 +23,6 @@ from profiler.io.source import Source
 from profiler.progress import notices
 
 _SEP_LINE = re.compile(r'"?sep=([^"\r\n\0])"?[,;\t]*[\r\n]', re.IGNORECASE)
-
-csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.ROW_CHARACTERS))
 
 
 class Delimited:

@@ -3,7 +3,6 @@
 Copies with other separators are turned into that a line at a time.
 """
 
-import csv
 import re
 from collections.abc import Iterator
 from itertools import takewhile
@@ -14,6 +13,7 @@ import pandas as pd
 from profiler.errors import ProfilerError
 from profiler.io.decoding import TextFile
 from profiler.io.evidence import Column
+from profiler.io.formats.quotes import Quotes
 from profiler.io.header import is_sogou_header, recognised, refuse_totals
 from profiler.io.headings import SOGOU_TARGETS, USER_NAMES
 from profiler.progress import notices
@@ -54,8 +54,9 @@ class SogouFile:
         if self._is_copy:
             return line.replace(_COPY_SEPARATOR, "\t")
         if self._resaved:
-            cells = csv.reader([re.sub("[\r\n]", "", line)], delimiter=self._resaved)
-            return "\t".join(next(cells))
+            quotes = Quotes(self._resaved)
+            row = "".join(quotes.rows([re.sub("[\r\n]", "", line) + "\n"]))
+            return "\t".join(next(quotes.fields(row)))
         if self._is_padded and '"' in line:
             return _QUOTED_CELL.sub(lambda cell: cell[1].replace('""', '"'), line)
         return line

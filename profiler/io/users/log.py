@@ -142,10 +142,12 @@ class Log:
 
     def _doubt_about_files(self, cause: str) -> AmbiguousError:
         """The choice between a user a file and the ids that were found."""
-        user = self.schema.id
-        other = {f"{user!r} names the user": {"id_column": user}} if user else {}
-        readings = {"each file is a user": {"id_from_file": True}}
-        return AmbiguousError(cause, readings | (other or {"each row is a user": {"no_id": True}}))
+        readings: dict[str, dict[str, object]] = {"each file is a user": {"id_from_file": True}}
+        if user := self.schema.id:
+            readings[f"{user!r} names the user"] = {"id_column": user}
+        else:
+            readings["each row is a user"] = {"no_id": True}
+        return AmbiguousError(cause, readings)
 
     @cached_property
     def _headings(self) -> list[Headings]:
