@@ -15,7 +15,12 @@ MOST_CLASSES = 50
 _TRIED = 200
 
 NUMBER = re.compile(r"[+-]?\d[\d.,]*(?:[eE][+-]?\d+)?")
-DATE = re.compile(r"(?:\d{4}[-/.年]\d\d?[-/.月]\d|\d\d?[-/.]\d\d?[-/.]\d{4}).{0,26}")
+_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*"
+DATE = re.compile(
+    r"(?:\d{4}[-/.年]\d\d?[-/.月]\d|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d|\d\d?月\d\d?日"
+    rf"|(?:[A-Z][a-z]+,? )?(?:{_MONTH} \d\d?|\d\d?[ -]{_MONTH}),?[ -]\d)"
+    r"[ -~日时分秒点上下午星期周一二三四五六月火水木金土]{0,30}"
+)
 CLOCK = re.compile(r"\d\d?:\d\d[\d:. APMapm]{0,12}")
 #: A date or a time as bare digits, which an id can resemble.
 TIME_COUNT = re.compile(r"(?:19|20)\d\d[01]\d[0-3]\d(?:\d{6})?|1[2-9]\d{8}(?:\d{3})?")

@@ -350,6 +350,8 @@ def _find_texts(sample: Sample, taken: Collection[str], trained: Schema | None) 
     is_whole = len(found) == 1 or (is_run and found == named)
     # Queries between tabs, with no header, are Sogou's layout at its simplest.
     is_whole |= not sample.has_header and sample.delimiter == "\t" and found == varied == others
+    # Under no heading of text, a few short values over and over are a flag or a category.
+    is_whole &= bool(named) or not all(one.distinct <= 3 and len(one.values) >= 50 for one in found)
     if trained is not None and trained.texts:
         seen_as_other = any(map(trained.headings.named, names))
         several = len({stem(name) for name in trained.texts}) > 1

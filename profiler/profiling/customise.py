@@ -10,8 +10,7 @@ from profiler.errors import ProfilerError
 from profiler.model.parts import BUILT_IN, VIEWS
 from profiler.model.recipe import Part, Recipe
 from profiler.profiling.inputs import TEXT
-from profiler.text.segmenter import Segmenter
-from profiler.text.tokenizer import Words, tag_list, word_list
+from profiler.text.tokenizer import Tokenizer, Words, tag_list, word_list
 
 SIDE_VIEW = "side"
 #: The options that the command and the estimator both pass on, under these names.
@@ -67,7 +66,8 @@ def _check_tags(recipe: Recipe) -> None:
     views = recipe.views.values()
     words = [line for view in views for line in word_list(view.get("user_words", ()))]
     filters = (view.get("pos", ()) for view in views if view["kind"] in BUILT_IN[VIEWS])
-    Segmenter(user_words=words).require_tags([tag for pos in filters for tag in tag_list(pos)])
+    segmenter = Tokenizer(user_words=words).learn([], None)
+    segmenter.require_tags([tag for pos in filters for tag in tag_list(pos)])
 
 
 def _set(recipe: Recipe, kind: str, option: str, value: Any) -> Recipe:
