@@ -1,6 +1,7 @@
 """Fitting the default stack, which has few enough parameters to be steady on a hundred rows."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize
@@ -14,6 +15,9 @@ Loss = Callable[[Array], tuple[float, Array]]
 
 # Noise earns a member up to about this share of the weight. With none, it need not be scored.
 NEGLIGIBLE_SHARE = 0.025
+# A member is noise if its scores agree with the labels by fewer standard errors than this, and by
+# less than this share of the best member's. With few rows, no member can be told from noise.
+NOISE_ERRORS, NOISE_SHARE = 3.5, 0.25
 
 
 class Blender:
@@ -87,7 +91,9 @@ class Blender:
             gradient = np.concatenate([table @ slope.ravel(), slope.sum(axis=1)]) + penalties
             return value + float(parameters @ penalties) / 2, gradient
 
-        found = _minimise(objective, members + width, non_negative=members)
+        noise = _is_noise(centred, loss(np.zeros((width, rows), np.float32))[1])
+        bounds = [(0, 0 if one else None) for one in noise] + [(None, None)] * width
+        found = _minimise(objective, members + width, bounds)
         found[:members] *= (
             found[:members] >= min(NEGLIGIBLE_SHARE, 0.5 / members) * found[:members].sum()
         )
@@ -107,7 +113,7 @@ class Blender:
             gradient = (slope @ clues).ravel() + penalties
             return value + float(parameters @ penalties) / 2, gradient
 
-        found = _minimise(objective, clues.shape[1] * summed.shape[1], non_negative=0)
+        found = _minimise(objective, clues.shape[1] * summed.shape[1])
         return found.reshape(-1, clues.shape[1]).T * unit
 
 
@@ -149,12 +155,14 @@ def _loss(y: Array, sample_weight: Array, classes: int, base: Array, unit: float
     return log_loss if classes else squared_error
 
 
-def _minimise(objective: Loss, size: int, non_negative: int) -> Array:
-    bounds = (
-        [(0, None)] * non_negative + [(None, None)] * (size - non_negative)
-        if non_negative
-        else None
-    )
+def _is_noise(scores: Array, slope: Array) -> Array:
+    """A score test of each member alone. ``slope`` is the loss's where no member has weight."""
+    gains = -np.einsum("mcr,cr->mr", scores, slope)
+    errors = gains.sum(axis=1) / _nonzero(np.linalg.norm(gains, axis=1))
+    return np.asarray(errors < min(NOISE_ERRORS, NOISE_SHARE * errors.max()))
+
+
+def _minimise(objective: Loss, size: int, bounds: Any = None) -> Array:
     options = {"maxiter": 60, "ftol": 1e-5}
     result = minimize(
         objective, np.zeros(size), jac=True, method="L-BFGS-B", bounds=bounds, options=options

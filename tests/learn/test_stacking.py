@@ -9,14 +9,26 @@ from profiler.learn.heads import Heads, log_probabilities
 from profiler.learn.resample import reweigh, smote
 
 
-def test_the_blend_recovers_true_log_odds_and_ignores_noise():
-    rng = np.random.default_rng(0)
+@pytest.mark.parametrize("seed", range(5))
+def test_the_blend_recovers_true_log_odds_and_ignores_noise(seed):
+    rng = np.random.default_rng(seed)
     odds = rng.normal(-1, 2, 20_000)
     y = rng.random(20_000) < 1 / (1 + np.exp(-odds))
     members = np.c_[odds * 10 + 7, rng.normal(size=20_000)]
     blend = Blender().fit(members[:, :, None], y[:, None].astype(float), Heads([2]))
     assert np.abs(blend.scores(members)[:, 0] - odds).mean() < 0.08
-    assert blend.weights[1, 0] < 0.06  # three standard errors
+    assert blend.weights[1, 0] == 0
+
+
+@pytest.mark.parametrize("classes", [0, 2, 5])
+def test_noise_gets_no_weight_from_few_rows_and_a_weak_member_keeps_its_own(classes):
+    rng = np.random.default_rng(0)
+    y = rng.integers(0, classes or 3, 600)
+    truth = np.eye(classes)[y] if classes > 2 else y[:, None]
+    strengths = np.array([2, 0.6, *[0] * 10])[:, None]
+    scores = truth[:, None] * strengths + rng.normal(size=(600, 12, truth.shape[1]))
+    blend = Blender().fit(scores, y[:, None].astype(float), Heads([classes]))
+    assert (blend.weights[:, 0] > 0).tolist() == [True] * 2 + [False] * 10
 
 
 @pytest.mark.parametrize(("across", "least", "most"), [(True, 0.9, 1), (False, 0.4, 0.6)])
