@@ -14,7 +14,7 @@ from profiler.io import write_table
 from profiler.io.writing import check_table_output
 from profiler.model.model import Model
 from profiler.parallel import in_order
-from profiler.profiling.scoring import parts_of
+from profiler.profiling.scoring import parts_of, scoring_threads
 from profiler.profiling.tagging import ID
 from profiler.progress import step
 from profiler.tasks.job import Dataset, Job
@@ -52,7 +52,7 @@ def predict_with_vectors(task: Task, model: Model, job: Job) -> Iterator[pd.Data
 
     with tempfile.TemporaryFile() as spool, step("Predicting") as advance:
         sizes = []
-        for tags, packed in in_order(predict, task.read_batches(job), job.jobs):
+        for tags, packed in in_order(predict, task.read_batches(job), scoring_threads(job.jobs)):
             sizes.append(spool.write(packed))
             advance(len(tags))
             yield tags

@@ -30,6 +30,18 @@ def hash_ngrams(users: list[str], unit: str, size: int) -> tuple[Array, Array]:
     return hashes[: stops[-1]], stops[1:]
 
 
+def hash_singles(users: list[str], unit: str) -> tuple[Array, Array]:
+    """The hashes of single words or characters, and where each text's end."""
+    codes, _ = code_points(users)
+    hashes, ends = np.empty(len(codes), np.uint32), np.flatnonzero(codes == _TAB) + 1
+    if unit == "char":
+        _hash_each(codes, hashes)
+        return hashes, ends
+    stops = np.zeros(len(ends) + 1, np.int64)
+    _hash_words(codes, ends, np.empty(1, np.uint64), hashes, stops[1:])
+    return hashes[: stops[-1]], stops[1:]
+
+
 def lookup_table(keys: Array) -> Array:
     """An open-addressed table, at most half full, of rows (key, its position plus 1)."""
     table = np.zeros((2 << max(len(keys) - 1, 0).bit_length(), 2), np.uint32)
@@ -104,6 +116,12 @@ def _hash_characters(
                     count += 1
             length = 1
         start, stops[user] = ends[user], count
+
+
+@compiled
+def _hash_each(codes: Array, hashes: Array) -> None:
+    for at in range(len(codes)):
+        hashes[at] = _extend(_SEED, np.uint64(codes[at])) >> _HALF
 
 
 @compiled

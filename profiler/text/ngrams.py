@@ -2,17 +2,19 @@
 
 from functools import partial
 from math import inf
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.sparse import csr_array
 from sklearn.utils.validation import check_is_fitted
 
+from profiler import limits
 from profiler.errors import require_choice
 from profiler.form import Array
 from profiler.parallel import in_order
 from profiler.text.forms import LONGEST, NGramTable, tokens_of
 from profiler.text.hashing import hash_ngrams
+from profiler.text.rare import unlinked
 from profiler.text.segmenter import REVISION
 from profiler.text.tokens import Tokens, batches
 from profiler.view import View
@@ -38,11 +40,16 @@ class NGrams(View):
     ``entries_a_user`` a row on average. If it still has `OVERRUN` times ``max_entries``, the
     commonest n-grams, which say least, are left out.
 
-    With ``min_users=1``, a user's text could be pieced together from overlapping hashes.
+    A text could be pieced together from hashes that overlap, or whose weights are alike. So an
+    n-gram that fewer than five users wrote is kept only if it is a single word or character, and
+    a text that users share keeps only one such. Copies of a user, given as ``groups``, count once.
+    ``min_users=1`` keeps every n-gram, and gives up this protection.
 
     `fit_transform` measures a row's length without the n-grams that are known only thanks to that
     row. A new user's such n-grams are unknown, so held-out rows then score as new users will.
     """
+
+    uses_groups: ClassVar[bool] = True
 
     def __init__(
         self,
@@ -66,30 +73,38 @@ class NGrams(View):
         self.n_outputs = n_outputs
         self.n_jobs = n_jobs
 
-    def learn(self, X: Any, y: Any) -> NGramTable:
+    def fit(self, X: Any, y: Any = None, groups: Array | None = None) -> Self:
+        self.form_ = self.learn(X, y, groups)
+        return self
+
+    def learn(self, X: Any, y: Any, groups: Array | None = None) -> NGramTable:
         require_choice("unit", self.unit, ("word", "char"))
         require_choice("size", self.size, range(1, LONGEST + 1))
         tokens = tokens_of(X)
-        size, sample = self._affordable_size(tokens), tokens.sample(SAMPLE_CHARACTERS)
+        size = self._affordable_size(tokens)
+        rows = tokens.sample_rows(SAMPLE_CHARACTERS)
+        sample = tokens.by_writer(rows, groups)
         hashes = in_order(
             partial(self._once_a_user, size=size), batches(sample.joined), self.n_jobs
         )
         keys, users = _tally(np.concatenate([*hashes]))
-        scale = len(tokens) / max(len(sample), 1)
-        kept = self._choose(users, scale)
-        self.shared_ = int((users[kept] * scale > self.min_users).sum())
-        weights = (
-            1 + np.log((1 + len(sample)) / (1 + users[kept].clip(self.min_users + 1)))
-        ) ** self.idf
+        fewest = self._fewest_writers(sample, keys, users)
+        kept = self._choose(users, users >= fewest, len(tokens) / max(len(sample), 1))
+        # Those that would be unknown with one writer fewer go last, unless this is only a sample.
+        is_marginal = (users == fewest)[kept] & (len(rows) == len(tokens))
+        kept = kept[np.argsort(is_marginal, kind="stable")]
+        self.shared_ = int((~is_marginal).sum())
+        idf = 1 + np.log((1 + len(sample)) / (1 + np.maximum(users[kept], fewest[kept] + 1)))
+        weights = idf**self.idf
         return NGramTable(self.unit, size, keys[kept], weights.astype(np.float16), REVISION)
 
     def transform(self, X: Any) -> csr_array:
         check_is_fitted(self)
         return self._matrix(tokens_of(X), None)
 
-    def fit_transform(self, X: Any, y: Any = None) -> csr_array:
+    def fit_transform(self, X: Any, y: Any = None, groups: Array | None = None) -> csr_array:
         tokens = tokens_of(X)
-        return self.fit(tokens)._matrix(tokens, self.shared_)
+        return self.fit(tokens, y, groups)._matrix(tokens, self.shared_)
 
     def _matrix(self, tokens: Tokens, shared: int | None) -> csr_array:
         assert isinstance(self.form_, NGramTable)
@@ -106,10 +121,22 @@ class NGrams(View):
         arrays = np.frombuffer(data, np.float32), np.frombuffer(indices, np.int32), indptr
         return csr_array(arrays, shape=(len(tokens), len(self.form_.keys)))
 
-    def _choose(self, users: Array, scale: float) -> Array:
+    def _fewest_writers(self, sample: Tokens, keys: Array, users: Array) -> Array:
+        """How many writers each n-gram needs to be kept, given how many ``users`` it has."""
+        safe = limits.READABLE_TERM_USERS
+        if not 1 < self.min_users < safe:
+            return np.full(len(keys), self.min_users, np.int32)
+        rare = np.flatnonzero((users >= self.min_users) & (users < safe))
+        rare = rare[np.argsort(-users[rare], kind="stable")]
+        fewest = np.full(len(keys), safe, np.int32)
+        fewest[rare[unlinked(sample.joined, self.unit, keys[rare])]] = self.min_users
+        return fewest
+
+    def _choose(self, users: Array, allowed: Array, scale: float) -> Array:
         """Positions of the n-grams to keep, from how many sampled users wrote each."""
         most = int(self.max_features * np.clip(USUAL_OUTPUTS / self.n_outputs, 0.2, 1))
-        kept = np.argsort(-users, kind="stable")[: min(most, (users >= self.min_users).sum())]
+        kept = np.flatnonzero(allowed)
+        kept = kept[np.argsort(-users[kept], kind="stable")[:most]]
         if self.max_entries is None:
             return kept
         from_rarest = users[kept][::-1].cumsum()[::-1] * scale
