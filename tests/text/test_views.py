@@ -1,3 +1,5 @@
+import gzip
+
 import numpy as np
 import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -85,6 +87,33 @@ def test_pretrained_vectors(tmp_path):
     path.write_text("电脑 1 0\n", "utf-8")
     with pytest.raises(ProfilerError, match=r"vectors\.txt as word2vec"):
         view.fit(["x"])
+
+
+@pytest.mark.parametrize(
+    ("rest", "fault"),
+    [
+        (b"cat 1", "line 3 has 1 fields"),
+        (b"new york 1 0", "line 3 has 3 fields"),
+        (b"cat 1 x", "line 3 has a value"),
+        (b"cat 1 nan", "line 3 has a value"),
+        (b"cat 1 1e99", "line 3 has a value"),
+        ("电脑 1 0".encode("gbk"), "line 3 is not in UTF-8"),
+        (b"cat 1 0\nfox 0 1", "line 1 promises 2 words, and there are 3"),
+        (b"", "line 1 promises 2 words, and there are 1"),
+    ],
+)
+def test_a_line_of_vectors_that_cannot_work_is_refused(tmp_path, rest, fault):
+    (tmp_path / "vectors.txt").write_bytes(b"2 2\ndog 0 1\n" + rest)
+    with pytest.raises(ProfilerError, match=fault):
+        WordVectors(pretrained=tmp_path / "vectors.txt").fit(["x"])
+
+
+def test_binary_and_compressed_vectors(tmp_path):
+    (tmp_path / "v.bin").write_bytes(b"1 2\ndog " + np.array([0, 1], "<f4").tobytes())
+    (tmp_path / "v.txt.gz").write_bytes(gzip.compress(b"2 2\r\ndog 0 1 \r\n  5 5\r\n\r\n"))
+    for name in ("v.bin", "v.txt.gz"):
+        view = WordVectors(pretrained=tmp_path / name, standardise=False)
+        assert view.fit_transform(["dog"]).tolist() == [[0, 1]]
 
 
 def test_style_sees_what_normalising_hides():
