@@ -18,11 +18,16 @@ def reweigh(lesson: Lesson, method: str) -> Lesson:
     if method in ("none", "smote") or not lesson.classes:
         return lesson
     counts = np.bincount(lesson.y)
-    if method != "weights":
+    if method != "weights" and not _is_too_thin(lesson):
         lesson = _redraw(lesson, counts, method)
     # This evens out what under-sampling has spared, too.
     totals = np.bincount(lesson.y, lesson.weights)
     return replace(lesson, weights=lesson.weights * (totals.mean() / totals)[lesson.y])
+
+
+def _is_too_thin(lesson: Lesson) -> bool:
+    """With under two rows a class there is little to draw, and the samplers would warn."""
+    return len(lesson.y) > 20 and lesson.classes > round(len(lesson.y) / 2)
 
 
 def _redraw(lesson: Lesson, counts: Array, method: str) -> Lesson:
@@ -49,14 +54,17 @@ def smote(features: Any, lesson: Lesson) -> tuple[Any, Lesson]:
     A class of one row has no neighbour to be mixed with, and stays as it is.
     """
     from imblearn.over_sampling import SMOTE
+    from sklearn.neighbors import NearestNeighbors
 
     rows, y = take(features, lesson.rows), lesson.y
     counts = np.bincount(y) if lesson.classes else np.zeros(1, int)
     small = np.flatnonzero((counts > 1) & (counts < counts.max()))
-    if len(small):
+    if len(small) and not _is_too_thin(lesson):
+        neighbours = min(SMOTE_NEIGHBOURS, counts[small].min() - 1)
         rows, y = SMOTE(
             sampling_strategy=dict.fromkeys(small, counts.max()),
-            k_neighbors=min(SMOTE_NEIGHBOURS, counts[small].min() - 1),
+            # A tree search would reset the warning filters, which other threads share.
+            k_neighbors=NearestNeighbors(n_neighbors=neighbours + 1, algorithm="brute"),
             random_state=lesson.seed,
         ).fit_resample(rows, y)
     # The made-up rows come last. Each has the mean weight of its class, and is a group of its own.

@@ -1,6 +1,5 @@
 """The engine that runs every recipe: views, members, held-out scores, stack."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -8,8 +7,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.exceptions import ConvergenceWarning
-from threadpoolctl import threadpool_limits
 
 from profiler.errors import ProfilerError, blaming
 from profiler.evaluate.splits import Split, announce_copies, stratified
@@ -29,7 +26,7 @@ from profiler.model.rounds import Rounds, Trial, rows_of
 from profiler.model.shrink import shrink
 from profiler.model.summary import describe_members
 from profiler.model.top import Choice, TopTrainer, flat
-from profiler.parallel import in_order, thread_count
+from profiler.parallel import in_order, thread_count, training_context
 from profiler.progress import notices, step
 
 # SMOTE's neighbour search is quadratic, so past this many rows it is used only when asked for.
@@ -100,10 +97,7 @@ def fit(
     if trainer.stack is not None and not rounds.splits:
         raise ProfilerError("a stack needs held-out rows to learn from, and there are none")
 
-    # Threaded BLAS would make the result depend on the cores; capped solvers stop early by design.
-    with threadpool_limits(1), warnings.catch_warnings(), ThreadPoolExecutor(1) as background:
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        warnings.filterwarnings("ignore", "The number of unique classes")  # a guess; we know
+    with training_context(), ThreadPoolExecutor(1) as background:
         if jobs > 1:
             features.start_serial_views(used, background)
         trained = train_members(

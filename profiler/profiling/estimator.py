@@ -25,8 +25,15 @@ from profiler.profiling.analysis.markers import marking_words
 from profiler.profiling.analysis.similar import similar
 from profiler.profiling.copies import with_copies
 from profiler.profiling.customise import RECIPE_OPTIONS, customised
-from profiler.profiling.given import given_ids, given_index, given_inputs, given_labels, types_of
-from profiler.profiling.inputs import side_columns
+from profiler.profiling.given import (
+    given_batches,
+    given_ids,
+    given_index,
+    given_inputs,
+    given_labels,
+    types_of,
+)
+from profiler.profiling.inputs import TEXT, sample_unlabelled, side_columns
 from profiler.profiling.opening import open_model
 from profiler.profiling.options import TOP
 from profiler.profiling.scoring import parts_of, score
@@ -34,6 +41,7 @@ from profiler.profiling.tagging import Tagging, tag_columns, tag_users
 from profiler.profiling.task import UserProfiling
 from profiler.profiling.training import train
 from profiler.profiling.vectors import user_vectors
+from profiler.tabular.seen import check_inputs
 from profiler.tasks.arguments import SEED, choose_recipe
 from profiler.tasks.job import Dataset
 from profiler.tasks.task import labels_of
@@ -84,12 +92,16 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any, unlabelled: Any = None) -> Self:
-        """Learn from users ``X``. Those with no label, and ``unlabelled`` ones, help too."""
-        data = with_copies(self._dataset(X, y, unlabelled))
+        """Learn from users ``X``. Those with no label, and ``unlabelled`` ones, help too.
+
+        A bounded sample of them is used, so ``unlabelled`` may be a generator of any length.
+        """
+        everyone = self._dataset(X, y)
+        data = self._for_training(everyone, unlabelled)
         fitted = train(data, self._recipe(), SEED.value(self.random_state), self.n_jobs)
         held = data.take(fitted.rows)
         scores = measure_all(labels_of(held), fitted.held_out, held.groups)
-        summary = {"data": {"rows": len(data)}, **fitted.model.summary, "scores": scores}
+        summary = {"data": {"rows": len(everyone)}, **fitted.model.summary, "scores": scores}
         self.model_ = replace(fitted.model, summary=summary)
         return self
 
@@ -158,10 +170,11 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
         It trains models of its own, and leaves this one as it is.
         """
-        data = self._dataset(X, y)
-        data = replace(data, ids=given_ids(X, ids, len(data)))
+        everyone = self._dataset(X, y)
+        everyone = replace(everyone, ids=given_ids(X, ids, len(everyone)))
+        data = self._for_training(everyone)
         fitted = train(data, for_audit(self._recipe()), SEED.value(self.random_state), self.n_jobs)
-        unlabelled = data.take(np.flatnonzero(labels_of(data).isna().all(axis=1)))
+        unlabelled = everyone.take(np.flatnonzero(labels_of(everyone).isna().all(axis=1)))
         return audit_fit(data, fitted, [unlabelled], TOP.value(top), self.n_jobs)
 
     def user_vectors(self, X: Any) -> Array:
@@ -202,13 +215,27 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return score(self._model, self._inputs(X), self.n_jobs)
 
     def _inputs(self, X: Any) -> pd.DataFrame:
-        return given_inputs(X, side_columns(self._model))
+        inputs = given_inputs(X, side_columns(self._model))
+        check_inputs(self._model, inputs)
+        return inputs
 
-    def _dataset(self, X: Any, y: Any, unlabelled: Any = None) -> Dataset:
+    def _dataset(self, X: Any, y: Any) -> Dataset:
         features, labels = _names(self.features), given_labels(y)
         types = types_of(labels, _names(self.multi_label), _names(self.numeric))
-        more = None if unlabelled is None else given_inputs(unlabelled, features)
-        return Dataset(range(len(labels)), given_inputs(X, features), labels, types, more)
+        inputs = given_inputs(X, features)
+        if len(inputs) != len(labels):
+            raise ProfilerError(
+                f"there are {len(inputs):,} rows and {len(labels):,} rows of labels"
+            )
+        return Dataset(range(len(labels)), inputs, labels, types)
+
+    def _for_training(self, everyone: Dataset, unlabelled: Any = None) -> Dataset:
+        """The users who have a label, with a sample of the others, as the commands read them."""
+        has_label = labels_of(everyone).notna().any(axis=1).to_numpy()
+        data, features = everyone.take(np.flatnonzero(has_label)), _names(self.features)
+        others = [everyone.inputs[~has_label], *([] if unlabelled is None else [unlabelled])]
+        batches = (batch for users in others for batch in given_batches(users, features))
+        return with_copies(replace(data, unlabelled=sample_unlabelled(batches, data.inputs[TEXT])))
 
     def _recipe(self) -> Recipe:
         options = {name: getattr(self, name) for name in RECIPE_OPTIONS}

@@ -1,6 +1,7 @@
 """Users and labels in the many shapes in which Python callers give them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,8 @@ import pandas as pd
 from profiler.errors import ProfilerError, require_choice
 from profiler.profiling.inputs import TEXT, inputs_of
 from profiler.text.tokens import Tokens
+
+BATCH_USERS = 2048
 
 
 def given_inputs(users: Any, features: list[str]) -> pd.DataFrame:
@@ -21,6 +24,19 @@ def given_inputs(users: Any, features: list[str]) -> pd.DataFrame:
     if lacking := [name for name in (TEXT, *features) if not is_frame or name not in users]:
         raise ProfilerError(f"the users must be a frame with a column {lacking[0]!r}")
     return inputs_of(users[TEXT], users[features])
+
+
+def given_batches(users: Any, features: list[str]) -> Iterator[pd.DataFrame]:
+    """Like `given_inputs`, a batch at a time, so that a generator of users is never held whole."""
+    if isinstance(users, pd.DataFrame):
+        for start in range(0, len(users), BATCH_USERS):
+            yield given_inputs(users.iloc[start : start + BATCH_USERS], features)
+    elif isinstance(users, Tokens | str | bytes | Mapping) or not isinstance(users, Iterable):
+        yield given_inputs(users, features)  # It says what is wrong with them.
+    else:
+        remaining = iter(users)
+        while batch := list(islice(remaining, BATCH_USERS)):
+            yield given_inputs(batch, features)
 
 
 def given_labels(y: Any, names: Sequence[str] = ()) -> pd.DataFrame:

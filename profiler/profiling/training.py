@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from profiler.model.engine import Fit, fit
+from profiler.model.model import masked
 from profiler.model.recipe import Part, Recipe
 from profiler.profiling.copies import with_copies
 from profiler.profiling.inputs import TEXT
@@ -18,6 +19,8 @@ TASK = "users"
 def train(data: Dataset, recipe: Recipe, seed: int, jobs: int | None) -> Fit:
     """Run ``recipe``, and add to the model what tagging and analysis need."""
     data = with_copies(data)
+    unlabelled = None if data.unlabelled is None else masked(data.unlabelled, [TEXT])
+    data = replace(data, inputs=masked(data.inputs, [TEXT]), unlabelled=unlabelled)
     fitted = fit(
         recipe,
         data.inputs,
@@ -34,7 +37,8 @@ def train(data: Dataset, recipe: Recipe, seed: int, jobs: int | None) -> Fit:
         "record": make_record(fitted.model, data, fitted.rows, fitted.held_out),
     }
     settings = recipe.to_dict() | {"views": {n: _portable(v) for n, v in recipe.views.items()}}
-    return replace(fitted, model=replace(fitted.model, settings=settings, extras=extras))
+    model = replace(fitted.model, settings=settings, extras=extras, masked=[TEXT])
+    return replace(fitted, model=model)
 
 
 def _portable(view: Part) -> Part:

@@ -104,7 +104,7 @@ class _Comparison:
             alike &= writers.get(text, 0)
         total = sum(sizes)
         for text in texts:
-            width, others = _width(text), (writers.get(text, 0) & ~alike).bit_count()
+            width, others = _unrepeated_width(text), (writers.get(text, 0) & ~alike).bit_count()
             bits -= min(width, log2(total / others)) if others and width < LONG_TEXT else width
             if bits <= 0:
                 return True
@@ -136,11 +136,20 @@ def _width(text: str) -> int:
     return (len(text) + len(text.encode())) // 2
 
 
+def _runs(text: str) -> set[str]:
+    return {text[at : at + 4] for at in range(len(text) - 3)}
+
+
+def _unrepeated_width(text: str) -> float:
+    """The width without what the text repeats, so that a long 哈哈哈哈 counts as a short one."""
+    return _width(text) * min(1, (len(_runs(text)) + 3) / len(text))
+
+
 def _is_edit(first: str, second: str) -> bool:
     """Whether two texts are one long text, but for small changes."""
     if min(_width(first), _width(second)) < LONG_TEXT:
         return False
-    runs = [{text[at : at + 4] for at in range(len(text) - 3)} for text in (first, second)]
+    runs = _runs(first), _runs(second)
     common = len(runs[0] & runs[1])
     return common >= max(SHARED_RUNS * max(map(len, runs)), DETAIL_BITS / 2)
 

@@ -48,7 +48,7 @@ def test_a_bot_with_a_counter_is_one_group():
 
 
 @pytest.mark.parametrize(
-    "text", ["天气", "味道不错，送餐很快！", "very good, fast delivery", "", "!" * 99]
+    "text", ["天气", "味道不错，送餐很快！", "very good, fast delivery", "", "!" * 99, "好吃" * 99]
 )
 def test_short_texts_coincide_by_chance(text):
     assert copy_groups([text, text, [text] * 3, *writers(5)]).tolist() == [*range(8)]

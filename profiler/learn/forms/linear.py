@@ -32,7 +32,7 @@ class Linear(Scorer, kind="learn.linear"):
             sums = np.asarray(features, np.float64) @ weights
         elif features.dtype == weights.dtype == np.float32:
             # Imported here so that models of tables do not load numba.
-            from profiler.learn.lanes.products import product
+            from profiler.learn.kernels.products import product
 
             sums = product(features.tocsr(), weights)
         else:

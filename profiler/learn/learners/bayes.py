@@ -10,9 +10,9 @@ from profiler.errors import ProfilerError
 from profiler.form import Array, Scorer
 from profiler.learn.forms import Linear
 from profiler.learn.heads import probabilities
-from profiler.learn.lanes.blocks import Block, in_blocks
-from profiler.learn.lanes.products import column_sums
+from profiler.learn.kernels.products import column_sums
 from profiler.learn.learner import JointLearner, Lesson
+from profiler.learn.learners.sparse import Block, in_blocks
 from profiler.learn.matrices import take
 from profiler.parallel import in_order
 

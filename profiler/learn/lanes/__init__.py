@@ -1,1 +1,0 @@
-"""The former place of `profiler.learn.kernels`, until its importers have moved."""
