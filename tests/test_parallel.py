@@ -14,7 +14,7 @@ import psutil
 import pytest
 from threadpoolctl import threadpool_info
 
-from profiler import audience, get_task
+from profiler import Profiler, audience, get_task
 from profiler.parallel import Worker, in_order, one_blas_thread, thread_count, training_context
 from profiler.profiling import scoring
 from profiler.tasks import load_model
@@ -68,6 +68,20 @@ def test_overlapping_trainings_leave_filters_and_thread_limits_as_they_were():
         first_has_left.set()
         assert limits.result() == {1}
         assert state() == before and during == before[0]
+
+
+def test_training_from_several_threads_warns_of_nothing_and_changes_no_filter(searchers):
+    def fit(seed):
+        return Profiler(random_state=seed, n_jobs=2).fit(*searchers(40)).scores_
+
+    alone, interval = fit(0), sys.getswitchinterval()  # This also imports the libraries.
+    before = list(warnings.filters)
+    sys.setswitchinterval(1e-5)
+    try:
+        together = list(in_order(fit, range(3), 3))
+    finally:
+        sys.setswitchinterval(interval)
+    assert warnings.filters == before and together[0] == alone
 
 
 def test_a_worker_does_the_work_and_ends_with_the_block(caplog):
