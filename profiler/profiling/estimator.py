@@ -24,6 +24,7 @@ from profiler.profiling.analysis.evidence import explain_user
 from profiler.profiling.analysis.markers import marking_words
 from profiler.profiling.analysis.similar import similar
 from profiler.profiling.copies import with_copies
+from profiler.profiling.coverage import coverage_attrs
 from profiler.profiling.customise import RECIPE_OPTIONS, customised
 from profiler.profiling.given import (
     given_batches,
@@ -110,15 +111,20 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     ) -> pd.DataFrame:
         """A row a user and a column a target. It is `tag` without the ids and confidences."""
         tagging, inputs = Tagging(min_precision, names=names), self._inputs(X)
-        columns = tag_columns(self._model, inputs, tagging, self._score_for(tagging, inputs))
+        predictions = self._score_for(tagging, inputs)
+        columns = tag_columns(self._model, inputs, tagging, predictions)
         tags = {target.name: _plain(columns[target.name]) for target in self._model.targets}
-        return pd.DataFrame(tags, given_index(X), copy=False)
+        frame = pd.DataFrame(tags, given_index(X), copy=False)
+        frame.attrs = coverage_attrs(self._model, inputs, tagging, predictions)
+        return frame
 
     def tag(self, X: Any, ids: Sequence[Any] | None = None, **options: Any) -> pd.DataFrame:
         """The table that ``profiler predict`` writes. ``options`` are the fields of `Tagging`."""
         tagging, inputs = Tagging(**options), self._inputs(X)
         ids = given_ids(X, ids, len(inputs))
-        tags = tag_users(self._model, ids, inputs, tagging, self._score_for(tagging, inputs))
+        predictions = self._score_for(tagging, inputs)
+        tags = tag_users(self._model, ids, inputs, tagging, predictions)
+        tags.attrs = coverage_attrs(self._model, inputs, tagging, predictions)
         return tags if (index := given_index(X)) is None else tags.set_axis(index)
 
     def predict_proba(self, X: Any) -> Any:

@@ -1,6 +1,6 @@
 """What a profiling model remembers of its training users: totals, and nothing of any one user."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from profiler.form import Array, Form
 
@@ -25,18 +25,23 @@ class Likelihood(Form, kind="profiling.likelihood"):
 
     temperature: float
     bias: Array
-    #: Of the temperature and the biases, as far as the held-out users leave them in doubt.
+    #: The covariance of the estimates of the temperature and the biases.
     covariance: Array
-    #: Of the classes among the held-out users.
+    #: The shares of the classes among the held-out users.
     shares: Array
+    #: For each class, the mean square of the calibrated probability that its own users give it.
+    #: Models of format 1 have none.
+    own_square: Array | None = None
 
     def __post_init__(self) -> None:
         self.require(self.bias.ndim == 1 and self.bias.shape == self.shares.shape, "bad shapes")
         self.require(self.covariance.shape == (len(self.bias) + 1,) * 2, "bad covariance")
+        squares = self.shares if self.own_square is None else self.own_square
+        self.require(squares.shape == self.shares.shape, "bad shapes")
 
 
 @dataclass(frozen=True, eq=False)
-class Spread(Form, kind="profiling.spread"):
+class Distribution(Form, kind="profiling.spread"):
     """How a measure varied over ``users``: the share of them at or ``below`` each edge."""
 
     users: int
@@ -63,12 +68,15 @@ class Vocabulary(Form, kind="profiling.vocabulary"):
 
 @dataclass(frozen=True, eq=False)
 class Record(Form, kind="profiling.record"):
-    """All of these. The dicts are by target, and leave out numbers."""
+    """What tagging and the analyses need. The dicts are by target, and leave out numbers."""
 
+    #: Counts pooled over a target's classes. Only models of format 1 have them.
     precision: dict[str, Precision]
     #: One for a target of classes; one of no and yes for each tag of a target of tags.
     likelihoods: dict[str, list[Likelihood]]
-    confidence: dict[str, Spread]
-    characters: Spread
-    unknown_words: Spread
+    confidence: dict[str, Distribution]
+    characters: Distribution
+    unknown_words: Distribution
     vocabulary: Vocabulary
+    #: Counts for each class or tag.
+    class_precision: dict[str, list[Precision]] = field(default_factory=dict)

@@ -3,23 +3,24 @@
 from collections.abc import Iterator, Mapping
 
 import numpy as np
-import pandas as pd
 
 from profiler import limits
 from profiler.errors import ProfilerError
-from profiler.evaluate.truth import known_rows
+from profiler.evaluate.reliability import precision_by_coverage
 from profiler.form import Array
 from profiler.learn.targets import Prediction, Target
 from profiler.model.model import Model
 from profiler.profiling.analysis.shares import learn_likelihood
 from profiler.profiling.analysis.words import learn_vocabulary, word_cutter
-from profiler.profiling.forms import Precision, Record, Spread
+from profiler.profiling.forms import Distribution, Precision, Record
 from profiler.profiling.inputs import TEXT, has_text
 from profiler.tasks.job import Dataset
 from profiler.tasks.task import labels_of
 
-MOST_CUTS = 500
-DECILES = np.linspace(0.1, 0.9, 9)
+#: Cuts of confidence are multiples of one over this, so that none is a user's own confidence.
+CUT_STEPS = 1000
+#: A distribution is summed up in at most this many bands of users.
+BANDS = 10
 
 
 def record_of(model: Model) -> Record:
@@ -32,23 +33,36 @@ def record_of(model: Model) -> Record:
 def make_record(
     model: Model, data: Dataset, rows: Array, held_out: Mapping[str, Prediction]
 ) -> Record:
-    """``held_out`` are the predictions for ``rows``. Users with no text are left out."""
+    """``held_out`` are the predictions for ``rows``.
+
+    Users with no text are left out, and the copies of a user count once.
+    """
     written = has_text(data.inputs)
-    texts, scored = data.inputs[TEXT][written].tolist(), np.flatnonzero(written[rows])
+    groups = np.arange(len(written)) if data.groups is None else data.groups
     precision, likelihoods, confidence = {}, {}, {}
     for name, everyone in held_out.items():
-        labels, prediction = known_rows(
-            labels_of(data)[name].iloc[rows[scored]], everyone.take(scored)
-        )
-        if prediction.probabilities is not None and len(labels):
-            precision[name] = _precision(*_tags_given(labels, prediction))
-            codes = prediction.target.encode(labels).astype(np.intp).T
+        labels = labels_of(data)[name].iloc[rows]
+        usable = np.flatnonzero(written[rows] & labels.notna().to_numpy())
+        counted = usable[_first_of_each(groups[rows[usable]])]
+        prediction = everyone.take(counted)
+        if prediction.probabilities is not None and len(counted):
+            codes = prediction.target.encode(labels.iloc[counted]).astype(np.intp)
+            precision[name] = [precision_counts(*tags) for tags in _tags_given(codes, prediction)]
             heads = by_head(prediction.target, prediction.probabilities)
-            likelihoods[name] = list(map(learn_likelihood, heads, codes))
-            confidence[name] = _spread(np.asarray(prediction.confidence))
-    vocabulary, unknown = learn_vocabulary(word_cutter(model), texts)
-    characters = _spread(np.array([len(text) for text in texts]))
-    return Record(precision, likelihoods, confidence, characters, _spread(unknown), vocabulary)
+            likelihoods[name] = list(map(learn_likelihood, heads, codes.T))
+            confidence[name] = _distribution(np.asarray(prediction.confidence))
+    texts = data.inputs[TEXT][written].tolist()
+    vocabulary, unknown = learn_vocabulary(word_cutter(model), texts, groups[written])
+    lengths = np.array([len(text) for text in texts])[_first_of_each(groups[written])]
+    return Record(
+        precision={},
+        class_precision=precision,
+        likelihoods=likelihoods,
+        confidence=confidence,
+        characters=_distribution(lengths),
+        unknown_words=_distribution(unknown),
+        vocabulary=vocabulary,
+    )
 
 
 def by_head(target: Target, probabilities: Array) -> Iterator[Array]:
@@ -59,27 +73,51 @@ def by_head(target: Target, probabilities: Array) -> Iterator[Array]:
         yield from (np.c_[1 - yes, yes] for yes in probabilities.T)
 
 
-def _tags_given(labels: pd.Series, prediction: Prediction) -> tuple[Array, Array]:
-    """The confidence of each tag that was given, and whether it was right."""
-    assert prediction.probabilities is not None and prediction.confidence is not None
-    truth, decisions = prediction.target.encode(labels), prediction.decisions
-    if prediction.target.type == "class":
-        return prediction.confidence, truth[:, 0] == decisions
-    return prediction.probabilities[decisions], truth[decisions] == 1
+def precision_counts(confidence: Array, right: Array) -> Precision:
+    """The counts of one class's held-out tags, at cuts that have several users between them."""
+    if len(right) < limits.READABLE_TERM_USERS:
+        return Precision(np.zeros(0), np.zeros(0, int), np.zeros(0, int))
+    rounded = np.floor(confidence.astype(float) * CUT_STEPS) / CUT_STEPS
+    cuts, coverage, precision = precision_by_coverage(rounded, right)
+    given = np.rint(coverage * len(right)).astype(int)
+    kept = _far_enough_apart(given, len(right))
+    # The last cut holds every held-out tag, so it lets every new one pass too.
+    cuts[-1] = 0
+    return Precision(cuts[kept], given[kept], np.rint(precision * given).astype(int)[kept])
 
 
-def _precision(confidence: Array, right: Array) -> Precision:
-    order = np.argsort(-confidence, kind="stable")
-    stride = max(limits.READABLE_TERM_USERS, len(order) // MOST_CUTS)
-    cuts = np.r_[confidence[order][stride - 1 : -stride : stride], 0.0][: len(order)]
-    given = np.searchsorted(-confidence[order], -cuts, side="right")
-    return Precision(cuts, given, right[order].cumsum()[given - 1])
+def _first_of_each(groups: Array) -> Array:
+    return np.sort(np.unique(groups, return_index=True)[1])
 
 
-def _spread(values: Array) -> Spread:
-    if not len(values):
-        return Spread(0, 0.0, np.zeros(0), np.zeros(0))
-    # An edge on each side of a decile shows a move either way, even if all users had one value.
-    deciles = np.quantile(values, DECILES)
-    edges = np.sort(np.r_[deciles - 1e-9, deciles + 1e-9])
-    return Spread(len(values), float(values.mean()), edges, (values[:, None] <= edges).mean(axis=0))
+def _tags_given(codes: Array, prediction: Prediction) -> Iterator[tuple[Array, Array]]:
+    """For each class: the confidence of each of its tags, and whether the tag was right."""
+    assert prediction.probabilities is not None
+    for code, probabilities in enumerate(prediction.probabilities.T):
+        if prediction.target.type == "class":
+            given, right = prediction.decisions == code, codes[:, 0] == code
+        else:
+            given, right = prediction.decisions[:, code], codes[:, code] == 1
+        yield probabilities[given], right[given]
+
+
+def _distribution(values: Array) -> Distribution:
+    bands = min(BANDS, len(values) // limits.READABLE_TERM_USERS)
+    if not bands:
+        return Distribution(0, 0.0, np.zeros(0), np.zeros(0))
+    # A quantile would be one user's value, so the mean of each band of users stands in for it.
+    means = np.array([band.mean() for band in np.array_split(np.sort(values.astype(float)), bands)])
+    # An edge on each side of a mean shows a move either way, even if all users had one value.
+    edges = np.sort(np.r_[means - 1e-9, means + 1e-9])
+    below = (values[:, None] <= edges).sum(axis=0)
+    kept = _far_enough_apart(below, len(values))
+    return Distribution(len(values), float(values.mean()), edges[kept], below[kept] / len(values))
+
+
+def _far_enough_apart(counts: Array, total: int) -> Array:
+    """Which rising ``counts`` of ``total`` users to keep, so that no difference is a few users."""
+    kept, last = np.zeros(len(counts), bool), 0
+    for position, count in enumerate(counts):
+        if not any(0 < gap < limits.READABLE_TERM_USERS for gap in (count - last, total - count)):
+            kept[position], last = True, count
+    return kept

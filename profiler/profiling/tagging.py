@@ -12,7 +12,7 @@ from profiler.form import Array
 from profiler.learn.targets import Prediction
 from profiler.model.model import Model
 from profiler.profiling.inputs import has_text
-from profiler.profiling.precision import cuts_for, warn_if_out_of_reach
+from profiler.profiling.precision import Cut, cuts_for, warn_of_limits
 from profiler.profiling.scoring import score
 from profiler.profiling.sogou import class_names, submission_targets
 
@@ -47,10 +47,13 @@ class Tagging:
         names = options["lang"] if options["names"] else None
         return cls(names=names, **{name: options[name] for name in same})
 
+    def for_coverage(self) -> Self:
+        """These options, with the probabilities from which `Coverage` estimates a precision."""
+        return self if self.min_precision is None else replace(self, probabilities=True)
+
     def check(self, model: Model) -> None:
         """Refuse, before any user is read, options that do not suit ``model``."""
-        warn_if_out_of_reach(model, self.min_precision)
-        class_names(model, self.names)
+        warn_of_limits(model, self.min_precision, class_names(model, self.names))
         if self.format == "sogou":
             submission_targets(model)
 
@@ -86,23 +89,28 @@ def tag_columns(
         if prediction.probabilities is None:
             columns[name] = np.where(wanted, prediction.decisions, np.nan)
             continue
-        sure, tagged = _surest(prediction, cuts[name].confidence) if cuts else (prediction, wanted)
+        sure, tagged = _surest(prediction, cuts[name]) if cuts else (prediction, wanted)
         assert sure.confidence is not None
         columns[name] = _labels(sure, classes[name], tagged & wanted)
         columns[f"{name}_confidence"] = np.where(tagged & wanted, sure.confidence.round(4), np.nan)
         if tagging.probabilities:
             shown = np.where(wanted, prediction.probabilities.T.round(6), np.nan)
-            headings = [f"{name}_probability_{label}" for label in classes[name]]
-            columns |= dict(zip(headings, shown, strict=True))
+            columns |= dict(zip(probability_columns(name, classes[name]), shown, strict=True))
     return columns
 
 
-def _surest(prediction: Prediction, cut: float) -> tuple[Prediction, Array]:
-    """The prediction without its tags below ``cut``, and the users who still have one."""
+def probability_columns(target: str, classes: list[Any]) -> list[str]:
+    return [f"{target}_probability_{label}" for label in classes]
+
+
+def _surest(prediction: Prediction, cuts: list[Cut]) -> tuple[Prediction, Array]:
+    """The prediction without the tags below their class's cut, and the users who still have one."""
     assert prediction.probabilities is not None and prediction.confidence is not None
+    # In the probabilities' own precision, as a plain number would be compared with them.
+    least = np.array([cut.confidence for cut in cuts], prediction.probabilities.dtype)
     if prediction.target.type == "class":
-        return prediction, prediction.confidence >= cut
-    kept = prediction.decisions & (prediction.probabilities >= cut)
+        return prediction, prediction.confidence >= least[prediction.decisions]
+    kept = prediction.decisions & (prediction.probabilities >= least)
     return replace(prediction, decisions=kept), np.asarray(kept.any(axis=1))
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from profiler.errors import ProfilerError
 from profiler.profiling import forms, options  # noqa: F401  (opening a model needs its forms)
+from profiler.tasks.arguments import Data, make_job
 from profiler.tasks.job import Dataset, Job, Outcome
 from profiler.tasks.task import Task
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from profiler.model.engine import Fit
     from profiler.model.model import Model
     from profiler.model.recipe import Recipe
+    from profiler.tasks.registry import Openable
 
 _RECIPES = Path(__file__).with_name("recipes")
 
@@ -64,7 +66,18 @@ class UserProfiling(Task):
         from profiler.profiling.tagging import Tagging, tag_users
 
         assert job.model is not None
-        return tag_users(job.model, data.ids, data.inputs, Tagging.of(job.options), predictions)
+        tagging = Tagging.of(job.options).for_coverage()
+        return tag_users(job.model, data.ids, data.inputs, tagging, predictions)
+
+    def stream(self, model: Openable, data: Data, **options: Any) -> Iterator[pd.DataFrame]:
+        """Predict, yielding the output in parts. The coverage is told after the last."""
+        from profiler.profiling.coverage import Coverage
+        from profiler.profiling.tagging import Tagging
+
+        job = make_job(self, "predict", data, options, model=model)
+        assert job.model is not None
+        frames = self.run_predict(job.model, job)
+        return Coverage(job.model, Tagging.of(job.options)).reported(frames)
 
     def run_predict(self, model: Model, job: Job) -> Iterator[pd.DataFrame]:
         from profiler.profiling.tagging import Tagging
@@ -84,10 +97,11 @@ class UserProfiling(Task):
 
     def write(self, frames: Iterable[pd.DataFrame], path: Path, job: Job) -> dict[str, Any]:
         from profiler.io.writing import format_suffix, write_submission
-        from profiler.profiling.precision import Coverage
+        from profiler.profiling.coverage import Coverage
+        from profiler.profiling.tagging import Tagging
 
         assert job.model is not None
-        coverage = Coverage(job.model, job.options["min_precision"])
+        coverage = Coverage(job.model, Tagging.of(job.options))
         if job.options["format"] == "sogou":
             if (suffix := format_suffix(path)) in (".xlsx", ".parquet", ".jsonl"):
                 raise ProfilerError(f"--format sogou writes plain text, not {suffix}")

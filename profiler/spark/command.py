@@ -21,7 +21,7 @@ from profiler.io.decoding import TextFile
 from profiler.io.formats.opening import format_of
 from profiler.io.source import TEXT_ENCODINGS
 from profiler.io.writing import check_table_output
-from profiler.profiling.precision import Coverage
+from profiler.profiling.coverage import Coverage
 from profiler.profiling.tagging import ID, Tagging
 from profiler.profiling.task import UserProfiling
 from profiler.progress import notices, step
@@ -62,7 +62,8 @@ def predict_file(
             raise ProfilerError(f"{rows.file.name} has no users left")
         if count := rows.without_id():
             notices.warning("%s rows have no user id and were left out", f"{count:,}")
-        tags = tag_rows(job.model, rows, tagging, bool(job.options["vectors_out"])).persist()
+        vectors = bool(job.options["vectors_out"])
+        tags = tag_rows(job.model, rows, tagging.for_coverage(), vectors).persist()
         try:
             with step("Predicting"):
                 return _write(tags, job, output)
@@ -149,15 +150,32 @@ def _write(tags: DataFrame, job: Job, output: str) -> dict[str, Any]:
         tables = fetched(ordered.drop(*unwanted))
         frames = (table.to_pandas(types_mapper=pd.ArrowDtype) for table in tables)
         return UserProfiling().write(frames, job.output, job)
-    # Spark moves the parts into place when all are written, and refuses a folder that exists.
-    tags.drop(*unwanted).write.parquet(output)
     assert job.model is not None
-    names = [target.name for target in job.model.targets]
-    quoted = ["`" + name.replace("`", "``") + "`" for name in names]
-    users, *counts = tags.select(*map(functions.count, [ID, *quoted])).collect()[0]
-    coverage = Coverage(job.model, job.options["min_precision"])
-    coverage.add(users, dict(zip(names, counts, strict=True)))
+    coverage = Coverage(job.model, Tagging.of(job.options))
+    # Spark moves the parts into place when all are written, and refuses a folder that exists.
+    tags.drop(*unwanted, *coverage.unwanted).write.parquet(output)
+    _count(tags, [target.name for target in job.model.targets], coverage)
     return coverage.report()
+
+
+def _count(tags: DataFrame, names: list[str], coverage: Coverage) -> None:
+    """Give ``coverage`` the counts of the tags, and a sample of probabilities without ids."""
+    users, *counts = tags.select(*map(functions.count, map(_quoted, [ID, *names]))).collect()[0]
+    coverage.add(users, dict(zip(names, counts, strict=True)))
+    for target in coverage.targets:
+        cells = functions.col(_quoted(target.name))
+        given = tags.select(
+            (functions.explode(cells) if target.type == "tags" else cells).alias("tag")
+        )
+        coverage.add_classes(target.name, dict(given.groupBy("tag").count().collect()))
+    if coverage.sampled:
+        sample = tags.orderBy(functions.xxhash64(ID)).limit(coverage.sample_size)
+        for table in fetched(sample.select(*map(_quoted, coverage.sampled))):
+            coverage.sample(table.to_pandas().to_numpy(float))
+
+
+def _quoted(column: str) -> str:
+    return "`" + column.replace("`", "``") + "`"
 
 
 def _spread(table: pa.Table) -> pd.DataFrame:

@@ -72,10 +72,10 @@ def test_explain_and_audit_show_control_characters_as_text(run, members):
 
 
 def test_predict_reports_its_coverage(run):
-    result = run("predict coded log.csv -o out.csv --min-precision 0.9 --names --json")
+    result = run("predict coded log.csv -o out.csv --min-precision 0.7 --names --json")
     written, gender = pd.read_csv("out.csv"), json.loads(result.stdout)["targets"]["gender"]
     assert gender["tagged"] == written["gender"].count() > 0
-    assert gender["held_out_precision"] >= 0.9
+    assert gender["estimated_precision"] >= 0.7
     assert f"coverage {gender['coverage']:.1%}" in result.stderr
     assert set(written["gender"].dropna()) == {"female", "male"}
 

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from scipy.special import softmax
 
+import profiler
 from profiler import Profiler, ProfilerError, limits, load
 from profiler.profiling.analysis import audience, shares
 from profiler.profiling.inputs import inputs_of
@@ -35,6 +36,66 @@ def test_intervals_allow_for_the_luck_of_both_samples(classes, held_out, users, 
         misses.append(abs(found[0] - np.mean(codes == 0)) / (ends[0, 1] - found[0]))
     assert np.mean(np.array(misses) < 1) > 0.88
     assert np.median(misses) > 0.2, "the intervals are needlessly wide"
+
+
+def errors(rng, signal, held_out, training, now):
+    """The mean errors of the estimate and of counting, for a calibrated model of that signal."""
+
+    def users(count, mix):
+        codes = rng.choice(len(mix), count, p=mix)
+        scores = signal * np.eye(len(mix))[codes] + rng.normal(size=(count, len(mix)))
+        return softmax(signal * scores + np.log(training), axis=1), codes
+
+    found = []
+    for _ in range(40):
+        likelihood = shares.learn_likelihood(*users(held_out, training))
+        probabilities, codes = users(1000, now)
+        true, tagged = (np.eye(len(now))[one].mean(0) for one in (codes, probabilities.argmax(1)))
+        estimate = shares.estimate_shares(likelihood, probabilities, 1000, tagged)[0]
+        found.append([abs(estimate - true).mean(), abs(tagged - true).mean()])
+    return np.mean(found, axis=0)
+
+
+AGES = [0.35, 0.25, 0.2, 0.12, 0.06, 0.02]
+
+
+@pytest.mark.parametrize("now", [AGES, AGES[::-1]])
+def test_six_weak_classes_and_few_labels_are_no_worse_than_counting(now):
+    estimate, counting = errors(np.random.default_rng(0), 0.4, 188, AGES, now)
+    assert estimate <= counting
+
+
+def test_a_real_shift_is_still_corrected():
+    estimate, counting = errors(np.random.default_rng(0), 1.0, 1000, [0.5, 0.5], [0.15, 0.85])
+    assert estimate < counting / 3
+
+
+@pytest.mark.parametrize("users", [60, 5000])
+def test_users_who_all_lean_a_little_to_a_rare_class_do_not_become_it(users):
+    rng, codes = np.random.default_rng(0), (np.arange(4000) < 20).astype(int)
+    scores = 1.5 * np.eye(2)[codes] + rng.normal(size=(4000, 2))
+    likelihood = shares.learn_likelihood(softmax(1.5 * scores + np.log([199, 1]), axis=1), codes)
+    nonsense = np.tile([0.98, 0.02], (users, 1))
+    assert shares.estimate_shares(likelihood, nonsense, users, np.array([1, 0]))[0][1] < 0.02
+
+
+def test_spellings_of_a_group_are_one_group_in_any_order(model, fresh, tmp_path):
+    channels = ["app", "APP ", "App", "App", "Ａｐｐ", "web", "Web"] * 10
+    users = pd.DataFrame(
+        {"user_id": range(70), "text": fresh[0][:70].str.join(" "), "by": channels}
+    )
+    expected = model.audience(users["text"], (["App"] * 5 + ["Web"] * 2) * 10)["groups"]
+    for ordered in (users, users[::-1]):
+        ordered.to_csv(tmp_path / "users.csv", index=False)
+        in_memory = model.audience(ordered["text"], ordered["by"])
+        for result in (in_memory, profiler.audience(model, tmp_path / "users.csv", by="by")):
+            groups = result["groups"]
+            assert [(name, one["users"]) for name, one in groups.items()] == [
+                ("App", 50),
+                ("Web", 20),
+            ]
+            found, right = (one["App"]["targets"]["gender"][0] for one in (groups, expected))
+            assert found["share"] == pytest.approx(right["share"], abs=1e-4)
 
 
 def test_each_group_has_its_own_corrected_shares(model, fresh):

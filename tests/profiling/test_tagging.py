@@ -9,39 +9,67 @@ from profiler.io import write_table
 USERS = get_task("users")
 
 
-@pytest.fixture(scope="module")
-def noisy(searchers):
-    """A model that is often wrong, and fresh users."""
+def precisions(tags, truth):
+    """For each class or tag that was given, how often it was right."""
+    given, true = tags.dropna().explode(), set(truth.explode().items())
+    return pd.Series([pair in true for pair in given.items()]).groupby(given.to_numpy()).mean()
+
+
+def trained(searchers, labelled, fresh, noise):
+    """A model, fresh users and their labels."""
 
     def make(count, seed):
-        texts, labels = searchers(count, seed, noise=8)
+        texts, labels = searchers(count, seed, noise)
         tags = [[age, gender] for gender, age in labels.to_numpy()]
         return texts, labels.assign(age=labels["age"].factorize(sort=True)[0], tags=tags)
 
-    return Profiler().fit(*make(2000, 0)), *make(3000, 1)
+    return Profiler().fit(*make(labelled, 0)), *make(fresh, 1)
 
 
-def test_the_promised_precision_holds_on_fresh_users(noisy):
-    model, texts, labels = noisy
-    assert (model.predict(texts)["gender"] == labels["gender"]).mean() < 0.85
-    coverages = []
+@pytest.fixture(scope="module")
+def noisy(searchers):
+    """A model that is often wrong."""
+    return trained(searchers, 2000, 3000, noise=8)
+
+
+def test_every_class_is_tagged_with_the_promised_precision_where_it_can_be_reached(searchers):
+    model, texts, labels = trained(searchers, 10000, 10000, noise=4)
+    assert precisions(model.predict(texts)["age"], labels["age"]).max() < 0.85
     for promise in (0.85, 0.9):
         tags = model.predict(texts, min_precision=promise)
-        # Age is the harder target: its held-out users do not support the higher promise.
-        for name in ("gender", "age") if promise == 0.85 else ("gender",):
-            given = tags[name].dropna()
-            assert (given == labels[name][given.index]).mean() > promise - 0.03
-        pairs = tags["tags"].dropna().explode()
-        assert np.mean([tag in labels["tags"][row] for row, tag in pairs.items()]) > promise - 0.03
+        for name in ("gender", "age", "tags"):
+            kept = precisions(tags[name], labels[name])
+            assert set(kept.index) == set(labels[name].explode())
+            assert kept.min() >= promise
+            assert tags[name].notna().mean() > 0.1
+
+
+def test_a_weak_model_gives_no_class_below_the_promised_precision(searchers):
+    # So many fresh users that their own luck needs no allowance.
+    model, texts, labels = trained(searchers, 2000, 30000, noise=8)
+    assert (model.predict(texts)["gender"] == labels["gender"]).mean() < 0.85
+    coverages = []
+    for promise in (0.7, 0.85, 0.9):
+        tags = model.predict(texts, min_precision=promise)
+        for name in ("gender", "age", "tags"):
+            assert (precisions(tags[name], labels[name]) >= promise).all()
         coverages.append(tags["gender"].notna().mean())
-    assert 0.1 < coverages[1] < coverages[0] < 1
+    assert 0.1 < coverages[2] < coverages[1] < coverages[0]
 
 
-def test_the_surest_users_are_the_ones_tagged(noisy):
+def test_the_surest_users_of_each_class_are_the_ones_tagged(noisy):
     model, texts, _ = noisy
-    confidence = model.tag(texts)["gender_confidence"]
-    tagged = model.predict(texts, min_precision=0.9)["gender"].notna()
-    assert confidence[tagged].min() >= confidence[~tagged].max()
+    plain, tagged = model.tag(texts), model.predict(texts, min_precision=0.85)["gender"].notna()
+    for _, confidence in plain.groupby("gender")["gender_confidence"]:
+        assert confidence[tagged].min() >= confidence[~tagged].max()
+
+
+def test_a_tag_does_not_depend_on_the_other_users(noisy):
+    model, texts, labels = noisy
+    women = np.flatnonzero(labels["gender"] == "f")[:300]
+    alone = model.tag([texts[row] for row in women], women, min_precision=0.9)
+    together = model.tag(texts, range(len(texts)), min_precision=0.9).iloc[women]
+    pd.testing.assert_frame_equal(alone, together.reset_index(drop=True))
 
 
 def test_a_precision_that_everyone_reaches_tags_everyone(noisy):

@@ -201,6 +201,21 @@ def test_the_command_writes_the_file_that_predict_does(spark, members, log, tmp_
         pd.testing.assert_frame_equal(many, one, atol=2e-4)
 
 
+def test_the_precision_is_estimated_for_a_remote_output_too(spark, members, log, tmp_path):
+    log.to_parquet(data := tmp_path / "log.parquet")
+    options = "--min-precision", 0.7, "--json"
+    local = run(members[1], data, "-o", tmp_path / "one.parquet", *options)
+    remote = run(members[1], data, "-o", (tmp_path / "many").as_uri(), "--spark", "local", *options)
+    expected, found = (json.loads(one.stdout)["targets"] for one in (local, remote))
+    for name in ("age", "interests"):
+        one, many = (pd.DataFrame(figures[name]["classes"]) for figures in (expected, found))
+        assert one["estimated_precision"].notna().any()
+        pd.testing.assert_frame_equal(many, one, atol=2e-4)
+    assert list(pd.read_parquet(tmp_path / "many")) == list(
+        pd.read_parquet(tmp_path / "one.parquet")
+    )
+
+
 def test_the_executors_write_a_uri(spark, members, log, tmp_path):
     expected = alone(members[1], log, tmp_path)
     uris = (tmp_path / "alone.parquet").as_uri(), "-o", (tmp_path / "tags").as_uri()

@@ -1,6 +1,6 @@
 """Sizing an audience: each class's share of any number of users, in flat memory."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,10 +11,12 @@ import pandas as pd
 from profiler import limits
 from profiler.errors import ProfilerError
 from profiler.form import Array
+from profiler.io.values import label_key
 from profiler.learn.targets import Prediction, Target
-from profiler.model.model import Model
+from profiler.model.model import Model, masked
 from profiler.parallel import in_order
 from profiler.profiling.analysis.drift import Drift, Measure
+from profiler.profiling.analysis.sampling import Reservoir
 from profiler.profiling.analysis.shares import estimate_shares
 from profiler.profiling.inputs import TEXT, has_text
 from profiler.profiling.record import by_head, record_of
@@ -23,8 +25,9 @@ from profiler.profiling.sogou import class_names
 from profiler.progress import notices, step
 
 #: Shares are found from a random sample of at most this many users, and this many probabilities.
-#: Groups divide as much again between them, but none gets fewer users than the last figure.
-SAMPLE_USERS, SAMPLE_VALUES, GROUP_SAMPLE_USERS = 200_000, 8_000_000, 1_000
+SAMPLE_USERS, SAMPLE_VALUES = 200_000, 8_000_000
+#: Groups divide a second such sample between them, but each may keep at least this many users.
+GROUP_SAMPLE_USERS = 1_000
 
 #: Users' inputs, and the group of each if there are groups.
 Batch = tuple[pd.DataFrame, pd.Series | None]
@@ -37,24 +40,20 @@ class _Tally:
     users: int = 0
     with_text: int = 0
     tags: Any = 0
-    #: Each row is a user's lot, then their probabilities. The lowest lots are the sample.
-    parts: list[Array] = field(default_factory=list)
-    held: int = 0
+    probabilities: Reservoir = field(default_factory=Reservoir)
+    #: For a group, how many of its users spell it in each way.
+    spellings: Counter[str] = field(default_factory=Counter)
 
-    def add(self, users: int, tags: Array, rows: Array, room: int) -> None:
+    def add(self, users: int, tags: Array, probabilities: Array, sample_size: int) -> None:
         self.users += users
-        self.with_text += len(rows)
+        self.with_text += len(probabilities)
         self.tags += tags.sum(axis=0)
-        self.parts.append(rows)
-        self.held += len(rows)
-        if self.held > 2 * room:
-            self.sample(room)
+        self.probabilities.add(probabilities, sample_size)
 
-    def sample(self, room: int) -> Array:
-        rows = np.vstack(self.parts)
-        rows = rows[np.sort(np.argsort(rows[:, 0], kind="stable")[:room])]
-        self.parts, self.held = [rows], len(rows)
-        return rows[:, 1:]
+    @property
+    def name(self) -> str:
+        """The commonest spelling. A tie goes to the first in sorted order, not in the file."""
+        return max(sorted(self.spellings), key=self.spellings.__getitem__)
 
 
 def size_audience(
@@ -65,27 +64,31 @@ def size_audience(
     targets = [target for target in model.targets if target.name in record_of(model).likelihoods]
     if not targets:
         raise ProfilerError("an audience is sized by classes or tags, and the model has none")
-    room = min(SAMPLE_USERS, SAMPLE_VALUES // sum(len(target.classes) for target in targets))
-    everyone, groups, lots = _Tally(), defaultdict[str, _Tally](_Tally), np.random.default_rng(0)
+    sample_size = min(SAMPLE_USERS, SAMPLE_VALUES // sum(len(target.classes) for target in targets))
+    everyone, groups = _Tally(), defaultdict[str, _Tally](_Tally)
 
     def scored(batch: Batch) -> tuple[Batch, Array, list[Prediction], dict[Measure, Any]]:
         written = has_text(batch[0])
         predictions = score(model, batch[0], 1)
         predictions = {one.name: predictions[one.name].take(written) for one in targets}
-        measures = drift.measure(batch[0][TEXT][written].tolist(), predictions)
+        # The model recorded its training users with their private numbers masked.
+        texts = masked(batch[0][written], model.masked)[TEXT].tolist()
+        measures = drift.measure(texts, predictions)
         return batch, written, list(predictions.values()), measures
 
-    def group_room() -> int:
-        return max(GROUP_SAMPLE_USERS, room // len(groups))
+    def group_sample_size() -> int:
+        return max(GROUP_SAMPLE_USERS, sample_size // len(groups))
 
     with step("Sizing the audience") as advance:
         for (inputs, by), written, predictions, measures in in_order(scored, batches, jobs):
             drift.add(measures)
-            tags, rows = _side_by_side(predictions, lots.random(written.sum()))
-            everyone.add(len(inputs), tags, rows, room)
-            for value, members in _members(by).items():
+            tags, rows = _side_by_side(predictions)
+            everyone.add(len(inputs), tags, rows, sample_size)
+            for spelling, members in _members(by).items():
                 own = (written.cumsum() - 1)[members[written[members]]]
-                groups[value].add(len(members), tags[own], rows[own], group_room())
+                group = groups[label_key(spelling)]
+                group.add(len(members), tags[own], rows[own], group_sample_size())
+                group.spellings[spelling] += len(members)
             if len(groups) > limits.AUDIENCE_GROUPS:
                 raise ProfilerError(
                     f"--by has more than the limit of {limits.AUDIENCE_GROUPS:,} values; "
@@ -94,12 +97,12 @@ def size_audience(
             advance(len(inputs))
     if not everyone.with_text:
         raise ProfilerError("no user has any text, so there is no audience to size")
-    result = _figures(model, targets, classes, everyone, room)
+    result = _figures(model, targets, classes, everyone, sample_size)
     if groups:
-        largest_first = sorted(groups, key=lambda value: (-groups[value].users, value))
+        largest_first = sorted(groups.values(), key=lambda group: (-group.users, group.name))
         result["groups"] = {
-            value: _figures(model, targets, classes, groups[value], group_room())
-            for value in largest_first
+            group.name: _figures(model, targets, classes, group, group_sample_size())
+            for group in largest_first
         }
     return result | _verdict(drift.figures())
 
@@ -107,11 +110,11 @@ def size_audience(
 def _members(by: pd.Series | None) -> dict[str, Array]:
     if by is None:
         return {}
-    values = pd.Series(["" if pd.isna(value) else str(value) for value in by.tolist()])
+    values = pd.Series(["" if pd.isna(value) else str(value).strip() for value in by.tolist()])
     return dict(values.groupby(values).indices)
 
 
-def _side_by_side(predictions: list[Prediction], lots: Array) -> tuple[Array, Array]:
+def _side_by_side(predictions: list[Prediction]) -> tuple[Array, Array]:
     """A column for each class of each target: whether it was given, and its probability."""
     tags = [
         one.decisions
@@ -120,20 +123,26 @@ def _side_by_side(predictions: list[Prediction], lots: Array) -> tuple[Array, Ar
         for one in predictions
     ]
     probabilities = [np.asarray(one.probabilities) for one in predictions]
-    return np.hstack(tags), np.column_stack([lots, *probabilities]).astype(np.float32)
+    return np.hstack(tags), np.hstack(probabilities)
 
 
 def _figures(
-    model: Model, targets: list[Target], classes: Mapping[str, list[Any]], tally: _Tally, room: int
+    model: Model,
+    targets: list[Target],
+    classes: Mapping[str, list[Any]],
+    tally: _Tally,
+    sample_size: int,
 ) -> dict[str, Any]:
-    sample, figures, end = tally.sample(room), {}, 0
+    sample, figures, end = tally.probabilities.sample(sample_size), {}, 0
     for target in targets if tally.with_text else ():
         own = slice(end, end := end + len(target.classes))
         # Of a tag's no and yes, only yes is reported.
         first, found = int(target.type == "tags"), []
+        likelihoods = record_of(model).likelihoods[target.name]
         heads = by_head(target, sample[:, own])
-        for likelihood, head in zip(record_of(model).likelihoods[target.name], heads, strict=True):
-            shares, intervals = estimate_shares(likelihood, head, tally.with_text)
+        counted = by_head(target, tally.tags[None, own] / tally.with_text)
+        for likelihood, head, (tags,) in zip(likelihoods, heads, counted, strict=True):
+            shares, intervals = estimate_shares(likelihood, head, tally.with_text, tags)
             found += np.c_[shares, intervals, likelihood.shares][first:].tolist()
         figures[target.name] = [
             {

@@ -9,7 +9,7 @@ from profiler.form import Array
 from profiler.learn.targets import Prediction
 from profiler.model.model import Model
 from profiler.profiling.analysis.words import sample_words, unknown_shares, word_cutter
-from profiler.profiling.forms import Spread
+from profiler.profiling.forms import Distribution
 from profiler.profiling.record import record_of
 
 #: A measure has drifted if, at some value, the shares of users below it differ by this much.
@@ -19,7 +19,7 @@ CHANCE = 1.95
 #: And if its mean has moved by this much, or by this part where it is above 1. Users who are
 #: nearly all alike have a large gap after the slightest move.
 LEAST_MOVE = 0.05
-#: Of each batch, this much is read a second time for its words.
+#: This many characters of each batch are tokenised again, to count unknown words.
 SAMPLE_CHARACTERS = 100_000
 
 #: A measure's name, and its target if it has one.
@@ -33,10 +33,10 @@ class Drift:
         record = record_of(model)
         self._cutter, self._vocabulary = word_cutter(model), record.vocabulary
         self._known = frozenset(record.vocabulary.words)
-        self._training: dict[Measure, Spread] = {
+        self._training: dict[Measure, Distribution] = {
             ("unknown_words", None): record.unknown_words,
             ("characters", None): record.characters,
-            **{("confidence", name): spread for name, spread in record.confidence.items()},
+            **{("confidence", name): training for name, training in record.confidence.items()},
         }
         # Users, the sum of their values, and those at or below each edge.
         self._totals = {key: np.zeros(2 + len(one.edges)) for key, one in self._training.items()}
@@ -53,24 +53,24 @@ class Drift:
         }
 
     def add(self, measures: Mapping[Measure, Array]) -> None:
-        for key, spread in self._training.items():
-            below = (measures[key][:, None] <= spread.edges).sum(axis=0)
+        for key, training in self._training.items():
+            below = (measures[key][:, None] <= training.edges).sum(axis=0)
             self._totals[key] += np.r_[len(measures[key]), measures[key].sum(), below]
 
     def figures(self) -> list[dict[str, Any]]:
         """For each measure: its mean in training and now, the gap, and whether that is drift."""
         rows = []
-        for (measure, target), spread in self._training.items():
+        for (measure, target), training in self._training.items():
             users, total, *below = self._totals[measure, target]
-            if users and spread.users:
-                gap = float(np.abs(np.array(below) / users - spread.below).max())
-                chance = CHANCE * (1 / users + 1 / spread.users) ** 0.5
-                moved = abs(total / users - spread.mean) > LEAST_MOVE * max(1, spread.mean)
+            if users and training.users:
+                gap = float(np.abs(np.array(below) / users - training.below).max())
+                chance = CHANCE * (1 / users + 1 / training.users) ** 0.5
+                moved = abs(total / users - training.mean) > LEAST_MOVE * max(1, training.mean)
                 rows.append(
                     {
                         "measure": measure,
                         "target": target,
-                        "training": spread.mean,
+                        "training": training.mean,
                         "now": float(total / users),
                         "gap": gap,
                         "drifted": bool(moved and gap > max(LARGE_GAP, chance)),
