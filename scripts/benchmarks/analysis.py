@@ -15,6 +15,8 @@ from profiler.profiling.analysis.words import places, word_cutter
 
 SETS = ["weibo_gender", "pan_blogs", "thucnews", "waimai", "shopping"]
 PRECISIONS = [0.8, 0.9, 0.95]
+#: The estimate of precision is measured at this promise, on classes with at least this many tags.
+ESTIMATED_PROMISE, FEWEST_TAGS = 0.8, 20
 #: For each set, over all its folds.
 EXPLAINED_USERS, SHIFTS = 30, 30
 WORDS_REMOVED = 3
@@ -84,17 +86,49 @@ def report_evidence(bench: Bench, name: str, tests: list[Test]) -> None:
 
 
 def precision_kept(tests: Sequence[Test], promise: float) -> Iterator[dict[str, Any]]:
-    """For each target, fresh users' precision, and by how many standard errors it falls short."""
+    """For each target: the precision of its worst class on fresh users, and the most standard
+    errors by which any class falls short."""
     tags = pd.concat([model.predict(users, min_precision=promise) for model, users, _ in tests])
     truth = pd.concat([truth for *_, truth in tests])
     for target in tags:
         tagged = tags[target].notna().to_numpy()
         row = {"target": target, "promise": promise, "coverage": tagged.mean()}
         if tagged.any():
-            precision = np.mean(tags[target].to_numpy()[tagged] == truth[target].to_numpy()[tagged])
-            error = np.sqrt(promise * (1 - promise) / tagged.sum())
-            row |= {"precision": precision, "short by": max(0.0, (promise - precision) / error)}
+            given = tags[target].to_numpy()[tagged]
+            right = pd.Series(given == truth[target].to_numpy()[tagged]).groupby(given)
+            short = (promise - right.mean()) / np.sqrt(promise * (1 - promise) / right.size())
+            row |= {
+                "classes tagged": right.ngroups,
+                "lowest precision": right.mean().min(),
+                "short by": max(0.0, short.max()),
+            }
         yield row
+
+
+def shifted_draws(labels: pd.Series, shifts: int, seed: int) -> list[np.ndarray]:
+    """The rows of audiences that are drawn from the users in uniformly random shares."""
+    rng, members = np.random.default_rng(seed), list(labels.groupby(labels).indices.values())
+    sizes, draws = np.array([len(rows) for rows in members]), []
+    for shares in rng.dirichlet(np.ones(len(members)), shifts):
+        # As many users as there can be with none drawn twice.
+        counts = (shares * (sizes / shares).min()).astype(int)
+        draws.append(
+            np.concatenate([rng.permutation(m)[:n] for m, n in zip(members, counts, strict=True)])
+        )
+    return draws
+
+
+def estimate_errors(test: Test, target: str, shifts: int, seed: int = 0) -> pd.DataFrame:
+    """A row for each class of each shifted audience: how far off each stated precision is."""
+    (model, users, truth), errors = test, []
+    for rows in shifted_draws(truth[target], shifts, seed):
+        tags = model.predict([users[row] for row in rows], min_precision=ESTIMATED_PROMISE)
+        for one in tags.attrs["coverage"]["targets"][target]["classes"]:
+            if one["tagged"] >= FEWEST_TAGS:
+                given = rows[tags[target].isin([one["class"]])]
+                true = np.mean(truth[target].to_numpy()[given] == one["class"])
+                errors.append([one["held_out_precision"] - true, one["estimated_precision"] - true])
+    return pd.DataFrame(errors, columns=["held-out", "estimated"], dtype=float).abs()
 
 
 def report_precision(bench: Bench, name: str, tests: list[Test]) -> None:
@@ -103,19 +137,22 @@ def report_precision(bench: Bench, name: str, tests: list[Test]) -> None:
         bench.report.row("--min-precision on fresh users", {"set": name, **row})
     worst = max(row.get("short by", 0.0) for row in rows)
     bench.report.at_most(f"{name}: standard errors short of a promised precision", worst, 2)
+    for target in tests[0][2]:
+        errors = pd.concat(
+            estimate_errors(test, target, SHIFTS // len(tests), seed)
+            for seed, test in enumerate(tests)
+        )
+        if len(errors):
+            bench.report.row(
+                "Mean error of a class's stated precision, in audiences of shifted shares",
+                {"set": name, "target": target, **errors.mean()},
+            )
 
 
 def share_errors(test: Test, target: str, shifts: int, seed: int = 0) -> pd.DataFrame:
     """A row for each class of each audience, drawn from the users in uniformly random shares."""
     model, users, truth = test
-    rng, members = np.random.default_rng(seed), list(truth.groupby(target).indices.values())
-    sizes, draws = np.array([len(rows) for rows in members]), []
-    for shares in rng.dirichlet(np.ones(len(members)), shifts):
-        # As many users as there can be with none drawn twice.
-        counts = (shares * (sizes / shares).min()).astype(int)
-        draws.append(
-            np.concatenate([rng.permutation(m)[:n] for m, n in zip(members, counts, strict=True)])
-        )
+    draws = shifted_draws(truth[target], shifts, seed)
     groups = np.repeat(range(shifts), [len(rows) for rows in draws])
     found = model.audience([users[row] for row in np.concatenate(draws)], groups)["groups"]
     return pd.DataFrame(

@@ -3,7 +3,14 @@
 import numpy as np
 import pytest
 
-from benchmarks.analysis import flip, precision_kept, removal_drops, share_errors, share_flipped
+from benchmarks.analysis import (
+    estimate_errors,
+    flip,
+    precision_kept,
+    removal_drops,
+    share_errors,
+    share_flipped,
+)
 from profiler import Profiler, read_users
 
 
@@ -25,6 +32,11 @@ def test_fresh_users_are_tagged_with_the_promised_precision(real):
     (kept,) = precision_kept([real], 0.95)
     assert kept["short by"] < 2
     assert 0.5 < kept["coverage"] < 1
+
+
+def test_under_shifted_shares_the_estimated_precision_beats_the_held_out_one(real):
+    errors = estimate_errors(real, real[2].columns[0], shifts=10).mean()
+    assert errors["estimated"] < errors["held-out"]
 
 
 def test_shifted_shares_have_at_most_half_the_error_of_counting_tags(real):
