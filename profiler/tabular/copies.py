@@ -21,9 +21,10 @@ ODDS = 100
 CHANGE = 0.1
 #: The most information that may differ between near copies, as a share of what agrees.
 DIFFERING_SHARE = 0.5
-#: A column with more values is detailed: a value that no other row has is taken to be rarer than
-#: one in all the rows, by `UNIQUE_RARITY`. A table with no more different rows is not.
-FEW_VALUES, UNIQUE_RARITY = 20, 10
+#: A column with no more values than this, or a table with no more distinct rows, is coarse.
+FEW_VALUES = 20
+#: Where values seldom recur, one that only a pair has is this much rarer than one in all the rows.
+UNIQUE_RARITY = 10
 #: Numbers that were rounded or jittered are compared in this many steps of their usual span.
 #: Neighbouring rows share such steps by chance, so less may differ.
 STEPS, DIFFERING_STEPS_SHARE = 300, 0.2
@@ -83,7 +84,8 @@ class _Cells:
             counts = np.bincount(self._codes[:, column])
             rows = counts[self._codes[:, column]]
             if len(counts) > FEW_VALUES and cells.dtype != "category":
-                rows = np.maximum(rows - 2, 1 / UNIQUE_RARITY)
+                seldom_recur = len(counts) > len(first) / 3
+                rows = np.maximum(rows - 2, 1 / UNIQUE_RARITY if seldom_recur else 1)
             self._content[:, column] = self._surprise[:, column] = np.log(len(first) / rows)
             if isinstance(cells.dtype, pd.StringDtype):
                 lengths = cells.str.len().fillna(0).to_numpy(np.float32)

@@ -78,7 +78,7 @@ def _columns(table: Table, names: list[str]) -> pd.DataFrame:
 
 
 def _numbers(table: Table, name: str) -> Array:
-    numbers = typed_columns(table, {name: "number"})[name].to_numpy()
+    numbers: Array = typed_columns(table, {name: "number"})[name].to_numpy()
     impossible = np.abs(numbers) > DEGREES[name] if name in DEGREES else numbers < 0
     if impossible.any():
         reason = "is out of range; a file with no header must be in the order " + ", ".join(CENSUS)
