@@ -11,8 +11,6 @@ from .learn.learner import Lesson as Lesson
 from .learn.targets import Prediction as Prediction
 from .model.engine import Fit as Fit
 from .model.model import Model as Model
-from .model.parts import register_learner as register_learner
-from .model.parts import register_view as register_view
 from .model.recipe import Recipe as Recipe
 from .parallel import thread_count as thread_count
 from .profiling.analysis.files import audience as audience
@@ -22,6 +20,9 @@ from .profiling.estimator import Profiler as Profiler
 from .profiling.estimator import load as load
 from .progress import notices as notices
 from .progress import step as step
+from .registry import register_command as register_command
+from .registry import register_learner as register_learner
+from .registry import register_view as register_view
 from .tasks import Task as Task
 from .tasks import check_task as check_task
 from .tasks import get_task as get_task

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from profiler.tasks import get_task, register_task, registry
+from profiler.registry import TASKS
+from profiler.tasks import get_task, register_task
 
 # The core alone passes its tests: those of an extra are left out without it.
 EXTRAS = {"serve": "fastapi", "spark": "pyspark"}
@@ -18,7 +19,7 @@ collect_ignore = [folder for folder, package in EXTRAS.items() if not find_spec(
 @pytest.fixture
 def churn_class(snippets, monkeypatch):
     """The example's class. Whatever a test registers is forgotten after it."""
-    monkeypatch.setattr(registry, "_registered", {})
+    monkeypatch.setattr(TASKS, "registered", {})
     module = {"__name__": "profiler_churn"}
     exec(snippets("plugins.md", "python")[0], module)
     return module["Churn"]

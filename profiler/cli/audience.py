@@ -1,6 +1,5 @@
 """``audience``: the share of each class in a population."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,30 +7,26 @@ import click
 
 from profiler.cli import options, terminal
 from profiler.profiling.analysis.tables import drift_rows, group_rows, share_rows
-from profiler.profiling.options import NAMES, USERS
-from profiler.tasks.arguments import LANG, REPORT
+from profiler.profiling.options import AUDIENCE, USERS
+from profiler.tasks.options import JOBS, READING
 
 
-@click.command("audience")
+@click.command()
 @options.model_argument
 @options.data_argument
-@click.option(
-    "--by", metavar="COLUMN", help="Also size each group of this column, such as a channel."
-)
-@options.task_options([NAMES, REPORT, replace(LANG, help="Language of the report and --names.")])
-@options.task_options(USERS)
-@options.reading_options
-@options.jobs_option
+@options.declared([*AUDIENCE, *USERS])
+@options.declared(READING)
+@options.declared([JOBS])
 @options.json_option
-def command(model: Path, data: tuple[Path, ...], as_json: bool, **given: Any) -> None:
+def audience(model: Path, data: tuple[Path, ...], as_json: bool, **given: Any) -> None:
     """Estimate each class's share of the users in DATA, and check them for drift.
 
     A share is corrected for the model's errors; "tagged" is what counting its tags would give.
     Labels in DATA are ignored.
     """
-    from profiler.profiling.analysis.files import audience
+    from profiler.profiling.analysis.files import audience as run
 
-    result = audience(model, data, **given)
+    result = run(model, data, **given)
     if as_json:
         terminal.show_json(result)
         return

@@ -1,6 +1,5 @@
 """``audit``: the labels to check, and the users to label."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,41 +7,31 @@ import click
 
 from profiler.cli import options, terminal
 from profiler.profiling.analysis.tables import Rows, excerpt
-from profiler.profiling.options import TOP
+from profiler.profiling.options import AUDIT, AUDIT_OUTPUT
 from profiler.profiling.task import UserProfiling
-from profiler.tasks.arguments import JOBS, SEED
+from profiler.tasks.options import JOBS, READING, SEED
 
 #: Rows of each list that a terminal gets, unless ``--top`` says.
 SHOWN = 20
-_TOP = "How many of each list. Default: every disputed label and 100 users, of which 20 are shown."
 
 
-@click.command("audit")
+@click.command()
 @options.data_argument
-@options.task_options([replace(TOP, help=_TOP)])
-@click.option(
-    "-o",
-    "--output",
-    metavar="FILE",
-    type=options.PATH,
-    help="Write the doubtful labels as a table.",
-)
-@click.option(
-    "--next-out", metavar="FILE", type=options.PATH, help="Write the users to label as a table."
-)
+@options.output_option("FILE", AUDIT_OUTPUT.help, required=False)
+@options.declared(AUDIT)
 @options.recipe_option(UserProfiling())
-@options.task_options([one for one in UserProfiling.options if "train" in one.commands])
-@options.reading_options
-@options.task_options([SEED, JOBS])
+@options.declared([one for one in UserProfiling.options if "train" in one.commands])
+@options.declared(READING)
+@options.declared([SEED, JOBS])
 @options.json_option
-def command(data: tuple[Path, ...], as_json: bool, **given: Any) -> None:
+def audit(data: tuple[Path, ...], as_json: bool, **given: Any) -> None:
     """Find the labels in DATA most likely wrong, and the unlabelled users most worth labelling.
 
     Each label is judged by a model that was trained without it.
     """
-    from profiler.profiling.analysis.files import audit
+    from profiler.profiling.analysis.files import audit as run
 
-    result = audit(data, **given)
+    result = run(data, **given)
     if as_json:
         terminal.show_json(result)
         return

@@ -19,14 +19,14 @@ ENCODING = "gb18030"
 USERS_SHOWN, QUERIES_SHOWN = 5, 6
 
 
-@click.command("demo")
+@click.command()
 @click.option(
     "--keep",
     type=click.Path(file_okay=False, path_type=Path),
     metavar="FOLDER",
     help="Leave the corpus, the model and the tags in this new or empty folder.",
 )
-def command(keep: Path | None) -> None:
+def demo(keep: Path | None) -> None:
     """Train, evaluate and tag on a small synthetic corpus of search queries."""
     if keep:
         keep.mkdir(parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""``explain``: the words behind a model, or behind one user's tags."""
+"""``explain`` and ``similar``: the words behind a model or a user's tags, and the nearest words."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -12,18 +12,19 @@ from profiler.errors import ProfilerError
 from profiler.evaluate.tables import cell
 from profiler.profiling.analysis.tables import excerpt, word_rows
 from profiler.profiling.options import NAMES, NAMES_LANG, TOP, USERS
+from profiler.tasks.options import READING
 
 TITLES = {"words": "Words for it", "against": "Words against it", "texts": "Texts for it"}
 
 
-@click.command("explain")
+@click.command()
 @options.model_argument
 @click.argument("data", nargs=-1, type=options.PATH)
 @click.option("--user", metavar="ID", help="The user in DATA whose tags to explain.")
-@options.task_options([replace(TOP, default=10), NAMES, NAMES_LANG, *USERS])
-@options.reading_options
+@options.declared([replace(TOP, default=10), NAMES, NAMES_LANG, *USERS])
+@options.declared(READING)
 @options.json_option
-def command(
+def explain(
     model: Path,
     data: tuple[Path, ...],
     user: str | None,
@@ -40,7 +41,7 @@ def command(
     """
     from profiler.profiling.analysis.files import explain_in
     from profiler.profiling.analysis.markers import marking_words
-    from profiler.profiling.opening import open_model
+    from profiler.profiling.inputs import open_model
 
     if bool(data) != (user is not None):
         raise ProfilerError("to explain a user's tags, give both DATA and --user ID")
@@ -73,3 +74,20 @@ def _show_user(result: Mapping[str, Any]) -> None:
                 for one in entry[name]
             ]
             terminal.show_table(rows, title)
+
+
+@click.command()
+@options.model_argument
+@click.argument("word")
+@options.declared([replace(TOP, help="How many words.", default=10)])
+@options.json_option
+def similar(model: Path, word: str, top: int, as_json: bool) -> None:
+    """Show the words nearest to WORD in a model's word vectors."""
+    from profiler.profiling.analysis.similar import similar as nearest
+    from profiler.tasks import load_model
+
+    rows = [
+        {"word": near, "similarity": cosine}
+        for near, cosine in nearest(load_model(model), word, top)
+    ]
+    (terminal.show_json if as_json else terminal.show_table)(rows)

@@ -10,27 +10,28 @@ import click
 from profiler.cli import options, terminal
 from profiler.evaluate.tables import cell, headlines
 from profiler.profiling.options import LABELS, USERS, reading_options
+from profiler.tasks.options import READING
 
-READING = ("files", "layout", "format", "encoding", "delimiter")
+FACTS = ("files", "layout", "format", "encoding", "delimiter")
 COUNTS = ("rows", "users", "labelled_users", "without_text", "duplicates", "texts")
 #: Classes listed for a target; ``--json`` has them all.
 MOST_CLASSES = 50
 
 
-@click.command("inspect")
+@click.command()
 @click.argument("paths", metavar="DATA...|MODEL", nargs=-1, required=True, type=options.PATH)
-@options.task_options([*USERS, *LABELS])
-@options.reading_options
+@options.declared([*USERS, *LABELS])
+@options.declared(READING)
 @options.json_option
-def command(
+def inspect(
     paths: tuple[Path, ...],
     as_json: bool,
     **given: Any,
 ) -> None:
     """Show how DATA is read, what it holds and what to fix; or what MODEL is and how it scored."""
-    from profiler.profiling.analysis.inspection import inspect
+    from profiler.profiling.analysis.inspection import inspect as run
 
-    result = inspect(paths, **reading_options(given, labelled=True))
+    result = run(paths, **reading_options(given, labelled=True))
     if as_json:
         terminal.show_json(result)
     else:
@@ -38,7 +39,7 @@ def command(
 
 
 def _show_data(data: Mapping[str, Any]) -> None:
-    _show_facts("Read", {name: data[name] for name in (*READING, *COUNTS)})
+    _show_facts("Read", {name: data[name] for name in (*FACTS, *COUNTS)})
     columns = [{"column": name, "role": role} for name, role in data["columns"].items()]
     terminal.show_table(columns, "Columns")
     amounts = [{"": name, **data[f"{name}_per_user"]} for name in ("texts", "characters")]
@@ -58,7 +59,7 @@ def _show_model(model: Mapping[str, Any]) -> None:
     chosen = {name: model.get(name) for name in ("optimize", "resample")}
     _show_facts("Model", {"task": model["task"], "recipe": recipe["name"], **chosen})
     reading = data.get("reading", {})
-    read = {name: reading[name] for name in READING if name in reading}
+    read = {name: reading[name] for name in FACTS if name in reading}
     plain = {name: value for name, value in data.items() if not isinstance(value, dict)}
     _show_facts("Trained on", plain | read)
     targets = [{"target": name, **target} for name, target in model["targets"].items()]

@@ -4,7 +4,6 @@ import gc
 import shlex
 import signal
 import sys
-from importlib import import_module
 from typing import Any
 
 import click
@@ -13,29 +12,8 @@ from click.shell_completion import CompletionItem
 from profiler import __version__
 from profiler.cli import terminal
 from profiler.errors import AmbiguousError, ProfilerError, flags
-from profiler.tasks.registry import get_task, task_names
+from profiler.registry import COMMANDS, CORE_COMMANDS, TASKS
 
-#: Every task has these: ``profiler.cli.NAME.command_for(task)``. Alone, they are for "users".
-TASK_COMMANDS = {
-    "train": "Learn from labelled data and save a model.",
-    "predict": "Apply a model to new data.",
-    "evaluate": "Score a model on labelled data.",
-    "cv": "Cross-validate recipes side by side.",
-}
-#: The others: ``profiler.cli.NAME.command``.
-COMMANDS = {
-    "inspect": "Show what a data set or a model holds, and what to fix.",
-    "explain": "Show the words that mark each class, or the evidence for one user's tags.",
-    "audience": "Estimate each class's share of an unlabelled population.",
-    "audit": "Find the labels most likely wrong, and the users to label next.",
-    "convert": "Rewrite users, in any layout, as a UTF-8 table.",
-    "tokenize": "Show how text is normalised and cut into words.",
-    "similar": "Show the words nearest to a word in a model's vectors.",
-    "serve": "Answer /predict and /explain over HTTP, with a page to try a model on.",
-    "plugins": "List the installed tasks, views and learners, and any that are broken.",
-    "demo": "Train, evaluate and tag on a small synthetic corpus.",
-}
-SUMMARIES = TASK_COMMANDS | COMMANDS
 GC_ALLOCATIONS = 50_000
 _TYPED = "profiler.arguments"
 
@@ -55,14 +33,21 @@ class Main(click.Group):
             raise
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        tasks = TASKS.names()
         with formatter.section("Commands"):
-            formatter.write_dl(list(SUMMARIES.items()))
-        with formatter.section(f"Tasks (profiler TASK {'|'.join(TASK_COMMANDS)})"):
-            formatter.write_text(", ".join(name for name in task_names() if name not in SUMMARIES))
+            formatter.write_dl(
+                [
+                    (name, _summary(name))
+                    for name in _names()
+                    if name in CORE_COMMANDS or name not in tasks
+                ]
+            )
+        with formatter.section("Tasks (profiler TASK train|predict|evaluate|cv)"):
+            formatter.write_text(", ".join(name for name in tasks if name not in CORE_COMMANDS))
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
         names = [name for name in self.list_commands(ctx) if name.startswith(incomplete)]
-        commands = [CompletionItem(name, help=SUMMARIES.get(name)) for name in names]
+        commands = [CompletionItem(name, help=_summary(name)) for name in names]
         return commands + click.Command.shell_complete(self, ctx, incomplete)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -111,24 +96,26 @@ def main() -> None:
 
 
 def _names() -> list[str]:
-    return list(dict.fromkeys([*SUMMARIES, *task_names()]))
+    return list(dict.fromkeys([*COMMANDS.names(), *TASKS.names()]))
+
+
+def _summary(name: str) -> str:
+    """A command's line in the help. A plugin is not imported for it."""
+    if name in CORE_COMMANDS:
+        return CORE_COMMANDS[name][1]
+    return "A task." if name in TASKS else f"From a plugin; see profiler {name} --help."
 
 
 def _load(name: str) -> click.Command:
-    if name in COMMANDS:
-        command: click.Command = import_module(f"profiler.cli.{name}").command
-        return command
-    if name in TASK_COMMANDS:
-        return _task_command(name, "users")
-    if name not in task_names():
+    """A command of the core, else a task's four commands, else a plugin's own command."""
+    if name not in COMMANDS.built_in and name in TASKS:
+        from profiler.cli.tasks import task_group
+
+        return task_group(TASKS.get(name)())
+    if name not in COMMANDS:
         known = ", ".join(_names())
         raise ProfilerError(f"there is no command or installed task {name!r}; there are {known}")
-    commands = [_task_command(one, name) for one in TASK_COMMANDS]
-    return click.Group(name, commands, help=get_task(name).__doc__)
-
-
-def _task_command(name: str, task: str) -> click.Command:
-    command: click.Command = import_module(f"profiler.cli.{name}").command_for(get_task(task))
+    command: click.Command = COMMANDS.get(name)
     return command
 
 

@@ -6,19 +6,17 @@ from typing import Any, TypeVar
 
 import click
 
-from profiler.tasks import arguments
-from profiler.tasks.commands import Commands
-from profiler.tasks.option import Command, Option
+from profiler.tasks.options import PATH_TYPES, Option
+from profiler.tasks.task import Task
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # The library checks paths, so that Python and the command line give the same messages.
 PATH = click.Path(path_type=Path, readable=False)
-_TYPES: dict[str, Any] = {"text": str, "integer": int, "number": float}
 
 
-def task_options(options: Iterable[Option]) -> Callable[[Function], Function]:
-    """Add `Option` objects to a command, each passed as a keyword of its name."""
+def declared(options: Iterable[Option]) -> Callable[[Function], Function]:
+    """Add `Option` objects to a command. Each checks its own value, and is passed by its name."""
     listed = list(options)
 
     def decorate(function: Function) -> Function:
@@ -30,13 +28,7 @@ def task_options(options: Iterable[Option]) -> Callable[[Function], Function]:
     return decorate
 
 
-def options_of(task: Commands, command: Command) -> Callable[[Function], Function]:
-    """Add what a task's command takes: its own options, then those of every task."""
-    options = arguments.all_options(task)
-    return task_options(option for option in options if command in option.commands)
-
-
-def recipe_option(task: Commands, *, repeatable: bool = False) -> Callable[[Function], Function]:
+def recipe_option(task: Task, *, repeatable: bool = False) -> Callable[[Function], Function]:
     """Add ``--recipe``."""
     default, *others = task.named_recipes()
     names = ", ".join([f"{default} (the default)", *others])
@@ -48,25 +40,30 @@ def recipe_option(task: Commands, *, repeatable: bool = False) -> Callable[[Func
     )
 
 
-def output_option(metavar: str, help: str) -> Callable[[Function], Function]:
-    """Add a required ``-o``, passed as ``output``."""
-    return click.option("-o", "--output", metavar=metavar, type=PATH, required=True, help=help)
+def output_option(
+    metavar: str, help: str, type: click.Path = PATH, required: bool = True
+) -> Callable[[Function], Function]:
+    """Add ``-o``, passed as ``output``."""
+    return click.option("-o", "--output", metavar=metavar, type=type, required=required, help=help)
 
 
 def _settings(option: Option) -> dict[str, Any]:
-    if option.type == "flag":
-        return {"is_flag": True, "help": option.help}
-    if option.type == "switch":
-        return {"default": None, "help": option.help}
+    if option.type in ("flag", "switch"):
+        return {"is_flag": True, "default": option.value(None), "help": option.help}
+    is_path, choices = option.type in PATH_TYPES, option.choices
+    usual = f"[{'|'.join(choices)}]" if choices else "FILE" if is_path else option.type.upper()
     settings = {
-        "type": click.Choice(option.choices) if option.choices else _TYPES.get(option.type, PATH),
+        "type": PATH if is_path else str,
+        "callback": lambda context, parameter, given: option.value(given),
         "multiple": option.repeatable,
         "required": option.required,
-        "metavar": option.metavar or ("FILE" if option.type in ("input", "output") else None),
-        "help": option.help,
+        "metavar": option.metavar or usual,
+        "help": option.help + " Repeatable." * (option.repeatable and "epeat" not in option.help),
     }
-    if option.repeatable and "epeat" not in option.help:
-        settings["help"] = f"{option.help} Repeatable."
+    if choices:
+        settings["shell_complete"] = lambda _, __, start: [
+            c for c in choices if c.startswith(start)
+        ]
     if option.default not in (None, ()):
         settings |= {"default": option.default, "show_default": True}
     return settings
@@ -75,7 +72,5 @@ def _settings(option: Option) -> dict[str, Any]:
 #: ``data``: a tuple of files or folders; "-" is standard input.
 data_argument = click.argument("data", nargs=-1, required=True, type=PATH)
 model_argument = click.argument("model", type=PATH)
-reading_options = task_options(arguments.READING)
-jobs_option = task_options([arguments.JOBS])
 #: ``as_json``.
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")

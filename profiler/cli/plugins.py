@@ -3,16 +3,11 @@
 import click
 
 from profiler.cli import options, terminal
-from profiler.cli.main import SUMMARIES
-from profiler.tasks.listing import list_plugins
+from profiler.registry import list_plugins
 
 
-@click.command("plugins")
+@click.command()
 @options.json_option
-def command(as_json: bool) -> None:
-    """List the installed tasks, views and learners, and any that are broken."""
-    plugins = list_plugins(SUMMARIES)
-    if as_json:
-        terminal.show_json(plugins)
-    else:
-        terminal.show_table(plugins)
+def plugins(as_json: bool) -> None:
+    """List the installed tasks, views, learners and commands, and any that are broken."""
+    (terminal.show_json if as_json else terminal.show_table)(list_plugins())

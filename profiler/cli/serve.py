@@ -5,9 +5,10 @@ from pathlib import Path
 import click
 
 from profiler.cli import options
+from profiler.tasks.options import JOBS
 
 
-@click.command("serve")
+@click.command()
 @options.model_argument
 @click.option(
     "--host",
@@ -29,9 +30,9 @@ from profiler.cli import options
     help="What callers must send as Authorization: Bearer TOKEN. Prefer the variable: other "
     "accounts can see a command line.",
 )
-@options.jobs_option
-def command(model: Path, host: str, port: int, token: str | None, jobs: int | None) -> None:
+@options.declared([JOBS])
+def serve(model: Path, host: str, port: int, token: str | None, jobs: int | None) -> None:
     """Answer /predict and /explain over HTTP, with a page to try the model on."""
-    from profiler.serve import serve
+    from profiler.serve import serve as run
 
-    serve(model, host=host, port=port, token=token, jobs=jobs)
+    run(model, host=host, port=port, token=token, jobs=jobs)

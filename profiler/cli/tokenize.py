@@ -10,9 +10,10 @@ import click
 
 from profiler.cli import options, terminal
 from profiler.profiling.options import TOKENS, USERS, reading_options
+from profiler.tasks.options import READING
 
 
-@click.command("tokenize")
+@click.command()
 @click.argument("texts", nargs=-1, metavar="[TEXT|DATA]...")
 @click.option("--model", type=options.PATH, help="Use this model's tokeniser and dictionary.")
 @click.option(
@@ -20,10 +21,10 @@ from profiler.profiling.options import TOKENS, USERS, reading_options
 )
 @click.option("--pos", metavar="TAGS", help="Keep only these parts of speech, such as n,v,j.")
 @click.option("--tags", is_flag=True, help="Show each word's part of speech.")
-@options.task_options([*(one for one in TOKENS if one.name != "pos"), *USERS])
-@options.reading_options
+@options.declared([*(one for one in TOKENS if one.name != "pos"), *USERS])
+@options.declared(READING)
 @options.json_option
-def command(
+def tokenize(
     texts: tuple[str, ...],
     model: Path | None,
     recipe: str | None,

@@ -9,7 +9,7 @@ from typing import NoReturn
 
 from profiler import limits
 from profiler.errors import ProfilerError
-from profiler.io.source import TEXT_ENCODINGS, File, Readable, Source
+from profiler.io.source import ENCODINGS, File, Readable, Source
 from profiler.progress import notices
 
 BLOCK_BYTES = 2**22
@@ -185,7 +185,7 @@ def read_lines(path: Readable, encoding: str | None = None) -> list[str]:
     """The lines of a word list or the like: stripped, without blank ones or a byte-order mark."""
     source = Source.of(path, encoding=encoding)
     texts = (
-        "".join(TextFile(file, source.encoding, source.encodings or TEXT_ENCODINGS).blocks())
+        "".join(TextFile(file, source.encoding, source.encodings or ENCODINGS).blocks())
         for file in source.files
     )
     return [line.strip() for text in texts for line in text.splitlines() if line.strip()]

@@ -24,7 +24,7 @@ from profiler.io.packing import DAMAGE, is_hidden, unpacked
 
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 #: The encodings that are found unasked, for users' text and for tables alike.
-TEXT_ENCODINGS = TABLE_ENCODINGS = (*_UNICODE, "gb18030", "big5", "cp932", "cp1252")
+ENCODINGS = (*_UNICODE, "gb18030", "big5", "cp932", "cp1252")
 
 #: The fields of a `Source` that every reading command takes as options.
 SOURCE_OPTIONS = ("encoding", "delimiter", "header", "quotes", "timezone")

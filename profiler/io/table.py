@@ -21,7 +21,7 @@ from profiler.io.headings import key
 from profiler.io.id_column import IdSearch
 from profiler.io.schema import asked_ids
 from profiler.io.sheets import data_batches, open_sheets, partitions_of
-from profiler.io.source import TABLE_ENCODINGS, Readable, Source
+from profiler.io.source import ENCODINGS, Readable, Source
 from profiler.io.times import parse_dates, parse_zone
 
 
@@ -59,9 +59,7 @@ def stream_table(
     expected = [name for names in known for name in names]
     shared: list[str] = []
     count = 0
-    texts = [
-        TextFile(f, source.encoding, source.encodings or TABLE_ENCODINGS) for f in source.files
-    ]
+    texts = [TextFile(f, source.encoding, source.encodings or ENCODINGS) for f in source.files]
     for file, sheet in zip(source.files, open_sheets(texts, source, expected), strict=True):
         if not sheet.header.names:
             continue

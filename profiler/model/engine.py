@@ -28,6 +28,7 @@ from profiler.model.summary import describe_members
 from profiler.model.top import Choice, TopTrainer, flat
 from profiler.parallel import in_order, thread_count, training_context
 from profiler.progress import notices, step
+from profiler.registry import LEARNERS
 
 # SMOTE's neighbour search is quadratic, so past this many rows it is used only when asked for.
 SMOTE_ROWS = 20_000
@@ -167,7 +168,7 @@ def _candidates(recipe: Recipe, outputs: int, with_unlabelled: bool) -> list[Can
     for name, member in recipe.members.items():
         options = dict(member)
         most = options.pop("max_outputs", outputs)
-        learner: Learner = parts.build(parts.find(parts.LEARNERS, member["kind"]), name, options)
+        learner: Learner = parts.build(LEARNERS.get(member["kind"]), name, options)
         if outputs > most:
             notices.info("%s is left out: it takes %d score columns, not %d", name, most, outputs)
         elif with_unlabelled or not learner.needs_unlabelled:
@@ -181,7 +182,7 @@ def _stack(recipe: Recipe, members: int) -> Blender | Learner | None:
     if recipe.stack is None:
         return Blender() if members > 1 else None
     kind = recipe.stack["kind"]
-    maker = Blender if kind == "blend" else parts.find(parts.LEARNERS, kind)
+    maker = Blender if kind == "blend" else LEARNERS.get(kind)
     stack: Blender | Learner = parts.build(maker, "stack", recipe.stack)
     return stack
 

@@ -12,6 +12,7 @@ from profiler.form import Array, Encoder
 from profiler.learn.matrices import join, take
 from profiler.model import parts
 from profiler.model.recipe import Recipe
+from profiler.registry import VIEWS
 from profiler.view import View
 
 
@@ -29,7 +30,7 @@ class Features:
         self._inputs, self._labels, self._groups = inputs, labels, groups
         self._sources: dict[str, str | None] = {n: v.get("source") for n, v in recipe.views.items()}
         self._views: dict[str, View] = {
-            name: parts.build(parts.find(parts.VIEWS, view["kind"]), name, view, given)
+            name: parts.build(VIEWS.get(view["kind"]), name, view, given)
             for name, view in recipe.views.items()
         }
         self._outputs: dict[str, Any] = {}

@@ -7,19 +7,17 @@ import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from importlib import import_module
-from importlib.metadata import entry_points
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
 from profiler import limits
 from profiler.errors import ProfilerError
 from profiler.form import Array, Form, UnknownFormError
-from profiler.model import parts
-from profiler.model.model import Model
 from profiler.model.recipe import Recipe
+from profiler.registry import LEARNERS, TASKS, VIEWS, Registry
 
 FORMAT, VERSION = "profiler-model", 2
 #: For a format version, what changes its manifest and arrays, in place, into the next version's.
@@ -34,6 +32,20 @@ FORM_MODULES = {
     "text": "profiler.text.forms",
     "tabular": "profiler.tabular.forms",
 }
+
+Root = TypeVar("Root", bound=Form)
+
+
+class Savable(Protocol):
+    """What the file needs of a `Model`."""
+
+    @property
+    def task(self) -> str: ...
+    @property
+    def distribution(self) -> str | None: ...
+    @property
+    def recipe(self) -> Recipe: ...
+    def to_arrays(self) -> tuple[Any, dict[str, Array]]: ...
 
 
 def is_model_file(path: str | PathLike[str]) -> bool:
@@ -64,7 +76,7 @@ def check_replaceable(path: str | PathLike[str]) -> None:
             )
 
 
-def write_model(model: Model, path: str | PathLike[str]) -> None:
+def write_model(model: Savable, path: str | PathLike[str]) -> None:
     """Write ``model``. The same model always gives the same bytes."""
     from profiler.io.output import atomic_output
 
@@ -78,7 +90,7 @@ def write_model(model: Model, path: str | PathLike[str]) -> None:
         "version": VERSION,
         "task": model.task,
         "distribution": model.distribution,
-        "parts": [[*part, _distribution(*part)] for part in _outside_parts(model.recipe)],
+        "parts": _plugin_parts(model.recipe),
         "arrays": {name: [array.dtype.str, array.shape] for name, array in arrays.items()},
         "model": description,
     }
@@ -90,8 +102,8 @@ def write_model(model: Model, path: str | PathLike[str]) -> None:
         archive.writestr(zipfile.ZipInfo(SEAL), _seal(archive))
 
 
-def read_model(path: str | PathLike[str], prepare: Callable[[str, str | None], None]) -> Model:
-    """Read a model file. ``prepare(task, distribution)`` imports the task, and so its forms."""
+def read_model(path: str | PathLike[str], root: type[Root]) -> Root:
+    """Read a model file as the form ``root``, after importing the plugins that define its forms."""
     try:
         with zipfile.ZipFile(path) as archive:
             manifest = _manifest(archive)
@@ -102,9 +114,8 @@ def read_model(path: str | PathLike[str], prepare: Callable[[str, str | None], N
         for version in range(manifest["version"], VERSION):
             if version in MIGRATIONS:
                 MIGRATIONS[version](manifest, arrays)
-        prepare(manifest["task"], manifest["distribution"])
         _import_forms(manifest)
-        return Model.from_arrays(manifest["model"], arrays)
+        return root.from_arrays(manifest["model"], arrays)
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise ProfilerError(f"cannot open the model {path}: {error.strerror}") from error
     except UnknownFormError as error:
@@ -160,15 +171,27 @@ def _array(archive: zipfile.ZipFile, name: str, dtype: str, shape: list[int]) ->
 
 
 def _import_forms(manifest: dict[str, Any]) -> None:
+    _load_plugin(TASKS, manifest["task"], manifest["distribution"])
     kinds = set(_kinds(manifest["model"]))
     for prefix in {kind.partition(".")[0] for kind in kinds} & {*FORM_MODULES}:
         import_module(FORM_MODULES[prefix])
     # A plugin's view or learner imports training libraries, so it is loaded only for its forms.
     for group, kind, distribution in () if all(map(Form.is_defined, kinds)) else manifest["parts"]:
         if distribution is not None:
-            if kind not in entry_points(group=group).names:
-                raise ProfilerError(f"it uses {kind!r} from a plugin; install {distribution}")
-            parts.find(group, kind)
+            _load_plugin(VIEWS if group == VIEWS.group else LEARNERS, kind, distribution)
+
+
+def _load_plugin(registry: Registry, name: str, distribution: str | None) -> None:
+    if name not in registry:
+        remedy = (
+            f"install the plugin {distribution}"
+            if distribution
+            else f"it came from no package, so call register_{registry.kind} with its class first"
+        )
+        raise ProfilerError(
+            f"the model needs the {registry.kind} {name!r}, which is missing; {remedy}"
+        )
+    registry.get(name)
 
 
 def _kinds(description: Any) -> Iterator[str]:
@@ -181,16 +204,11 @@ def _kinds(description: Any) -> Iterator[str]:
             yield from _kinds(part)
 
 
-def _outside_parts(recipe: Recipe) -> list[tuple[str, str]]:
+def _plugin_parts(recipe: Recipe) -> list[tuple[str, str, str | None]]:
+    """The group, kind and distribution of each view and learner that is not built in."""
     learners = [*recipe.members.values(), *filter(None, [recipe.stack])]
-    named = {(parts.VIEWS, view["kind"]) for view in recipe.views.values()}
-    named |= {
-        (parts.LEARNERS, learner["kind"]) for learner in learners if learner["kind"] != "blend"
-    }
-    return sorted((group, kind) for group, kind in named if kind not in parts.BUILT_IN[group])
-
-
-def _distribution(group: str, name: str) -> str | None:
-    return next(
-        (entry.dist.name for entry in entry_points(group=group, name=name) if entry.dist), None
-    )
+    return [
+        (registry.group, kind, registry.distribution(kind))
+        for registry, parts in ((LEARNERS, learners), (VIEWS, recipe.views.values()))
+        for kind in sorted({part["kind"] for part in parts} - {"blend", *registry.built_in})
+    ]

@@ -7,9 +7,9 @@ from typing import Any
 
 from profiler import limits
 from profiler.errors import ProfilerError
-from profiler.model.parts import BUILT_IN, VIEWS
 from profiler.model.recipe import Part, Recipe
 from profiler.profiling.inputs import TEXT
+from profiler.registry import VIEWS
 from profiler.text.tokenizer import Tokenizer, Words, tag_list, word_list
 
 SIDE_VIEW = "side"
@@ -65,7 +65,7 @@ def _with_column(name: str, view: Part, features: Sequence[str], texts: Sequence
 def _check_tags(recipe: Recipe) -> None:
     views = recipe.views.values()
     words = [line for view in views for line in word_list(view.get("user_words", ()))]
-    filters = (view.get("pos", ()) for view in views if view["kind"] in BUILT_IN[VIEWS])
+    filters = (view.get("pos", ()) for view in views if view["kind"] in VIEWS.built_in)
     segmenter = Tokenizer(user_words=words).learn([], None)
     segmenter.require_tags([tag for pos in filters for tag in tag_list(pos)])
 

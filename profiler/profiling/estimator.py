@@ -34,8 +34,7 @@ from profiler.profiling.given import (
     given_labels,
     types_of,
 )
-from profiler.profiling.inputs import TEXT, sample_unlabelled, side_columns
-from profiler.profiling.opening import open_model
+from profiler.profiling.inputs import TEXT, open_model, sample_unlabelled, side_columns
 from profiler.profiling.options import TOP
 from profiler.profiling.scoring import parts_of, score
 from profiler.profiling.tagging import Tagging, tag_columns, tag_users
@@ -43,9 +42,8 @@ from profiler.profiling.task import UserProfiling
 from profiler.profiling.training import train
 from profiler.profiling.vectors import user_vectors
 from profiler.tabular.seen import check_inputs
-from profiler.tasks.arguments import SEED, choose_recipe
-from profiler.tasks.job import Dataset
-from profiler.tasks.task import labels_of
+from profiler.tasks.job import Dataset, labels_of
+from profiler.tasks.options import SEED
 from profiler.text.tokenizer import Words
 
 
@@ -245,7 +243,7 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _recipe(self) -> Recipe:
         options = {name: getattr(self, name) for name in RECIPE_OPTIONS}
-        recipe = choose_recipe(UserProfiling(), self.recipe)
+        recipe = UserProfiling().choose_recipe(self.recipe)
         return customised(recipe, features=_names(self.features), **options)
 
     def __sklearn_tags__(self) -> Any:

@@ -13,12 +13,18 @@ from profiler.io import Users
 from profiler.io.schema import Schema
 from profiler.io.texts import Texts
 from profiler.io.users.sampling import UserSample
+from profiler.model.loading import ModelLike, as_model
 from profiler.model.model import Model
 from profiler.progress import notices, step
 from profiler.tasks.job import Dataset
 
-TEXT = "text"
+TASK, TEXT = "users", "text"
 _ONLY_TEXT = pd.Index([TEXT])
+
+
+def open_model(model: ModelLike) -> Model:
+    """The model in a file or in a fitted `Profiler`. One of another task is refused."""
+    return as_model(model, TASK)
 
 
 def inputs_of(texts: Any, side: pd.DataFrame | None = None) -> pd.DataFrame:

@@ -5,8 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, cast
 
 from profiler.model.recipe import GOALS, RESAMPLING
-from profiler.tasks.arguments import ID_OPTIONS, LANG, READING
-from profiler.tasks.option import Command, Option
+from profiler.tasks.options import ID_OPTIONS, LANG, READING, REPORT, Command, Option
 
 if TYPE_CHECKING:
     from profiler.io.users.records import Options
@@ -141,7 +140,24 @@ OUTPUT: tuple[Option, ...] = (
         "vectors_out",
         "Also write a vector a user, for clustering and look-alikes.",
         commands=("predict",),
-        type="output",
+        type="table",
+    ),
+)
+#: Those of ``audience``, beside the options that say which users to read.
+AUDIENCE = (
+    Option("by", "Also size each group of this column, such as a channel.", metavar="COLUMN"),
+    NAMES,
+    REPORT,
+    replace(LANG, help="Language of the report and --names."),
+)
+#: Those of ``audit``, beside the options of ``train``.
+AUDIT_OUTPUT = Option("output", "Write the doubtful labels as a table.", type="table")
+AUDIT = (
+    Option("next_out", "Write the users to label as a table.", type="table"),
+    replace(
+        TOP,
+        help="How many of each list. Default: every disputed label and 100 users, of which 20 "
+        "are shown.",
     ),
 )
 

@@ -14,8 +14,7 @@ from profiler.profiling.analysis.shares import learn_likelihood
 from profiler.profiling.analysis.words import learn_vocabulary, word_cutter
 from profiler.profiling.forms import Distribution, Precision, Record
 from profiler.profiling.inputs import TEXT, has_text
-from profiler.tasks.job import Dataset
-from profiler.tasks.task import labels_of
+from profiler.tasks.job import Dataset, labels_of
 
 #: Cuts of confidence are multiples of one over this, so that none is a user's own confidence.
 CUT_STEPS = 1000

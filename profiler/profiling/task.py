@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from profiler.errors import ProfilerError
 from profiler.profiling import forms, options  # noqa: F401  (opening a model needs its forms)
-from profiler.tasks.arguments import Data, make_job
+from profiler.tasks.arguments import Data
 from profiler.tasks.job import Dataset, Job, Outcome
 from profiler.tasks.task import Task
 
@@ -19,9 +19,9 @@ if TYPE_CHECKING:
     from profiler.evaluate.report import Section
     from profiler.learn.targets import Prediction
     from profiler.model.engine import Fit
+    from profiler.model.loading import ModelLike
     from profiler.model.model import Model
     from profiler.model.recipe import Recipe
-    from profiler.tasks.registry import Openable
 
 _RECIPES = Path(__file__).with_name("recipes")
 
@@ -69,12 +69,12 @@ class UserProfiling(Task):
         tagging = Tagging.of(job.options).for_coverage()
         return tag_users(job.model, data.ids, data.inputs, tagging, predictions)
 
-    def stream(self, model: Openable, data: Data, **options: Any) -> Iterator[pd.DataFrame]:
+    def stream(self, model: ModelLike, data: Data, **options: Any) -> Iterator[pd.DataFrame]:
         """Predict, yielding the output in parts. The coverage is told after the last."""
         from profiler.profiling.coverage import Coverage
         from profiler.profiling.tagging import Tagging
 
-        job = make_job(self, "predict", data, options, model=model)
+        job = self.make_job("predict", data, options, model=model)
         assert job.model is not None
         frames = self.run_predict(job.model, job)
         return Coverage(job.model, Tagging.of(job.options)).reported(frames)

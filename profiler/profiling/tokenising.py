@@ -7,8 +7,7 @@ from profiler.errors import ProfilerError
 from profiler.model import parts
 from profiler.profiling.analysis.words import segmenter_of
 from profiler.profiling.task import UserProfiling
-from profiler.tasks.arguments import choose_recipe
-from profiler.tasks.registry import load_model
+from profiler.tasks.task import load_model
 from profiler.text.segmenter import Segmenter
 from profiler.text.tokenizer import Tokenizer, tag_list, word_list
 
@@ -26,7 +25,7 @@ def choose_segmenter(
     if model:
         segmenter = segmenter_of(load_model(model))
     else:
-        views = choose_recipe(UserProfiling(), recipe).views.values()
+        views = UserProfiling().choose_recipe(recipe).views.values()
         settings = next((view for view in views if view["kind"] == "tokens"), {})
         segmenter = parts.build(Tokenizer, "tokens", settings).learn([], None)
     segmenter = replace(

@@ -7,13 +7,10 @@ from profiler.model.engine import Fit, fit
 from profiler.model.model import masked
 from profiler.model.recipe import Part, Recipe
 from profiler.profiling.copies import with_copies
-from profiler.profiling.inputs import TEXT
+from profiler.profiling.inputs import TASK, TEXT
 from profiler.profiling.record import make_record
-from profiler.tasks.job import Dataset
-from profiler.tasks.task import labels_of
+from profiler.tasks.job import Dataset, labels_of
 from profiler.text.tokenizer import word_list
-
-TASK = "users"
 
 
 def train(data: Dataset, recipe: Recipe, seed: int, jobs: int | None) -> Fit:

@@ -11,7 +11,6 @@ import pyarrow as pa
 from profiler.errors import ProfilerError
 from profiler.form import Array
 from profiler.io import write_table
-from profiler.io.writing import check_table_output
 from profiler.model.model import Model
 from profiler.parallel import in_order
 from profiler.profiling.scoring import parts_of, scoring_threads
@@ -42,7 +41,6 @@ def user_vectors(model: Model, inputs: pd.DataFrame) -> Array:
 def predict_with_vectors(task: Task, model: Model, job: Job) -> Iterator[pd.DataFrame]:
     """Yield each batch's tags. Its vectors wait on disk, and are written after the last."""
     view, path = vector_view(model), job.options["vectors_out"]
-    check_table_output(path)
 
     def predict(batch: Dataset) -> tuple[pd.DataFrame, pa.Buffer]:
         done: dict[str, Any] = {}

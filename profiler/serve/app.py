@@ -17,17 +17,17 @@ from fastapi.security import HTTPBearer
 
 from profiler import __version__
 from profiler.errors import ProfilerError
+from profiler.model.loading import ModelLike
 from profiler.parallel import thread_count
-from profiler.profiling.opening import open_model
+from profiler.profiling.inputs import open_model
 from profiler.progress import notices
 from profiler.serve import answers, messages
 from profiler.serve.guards import Guard, refusal, reply
-from profiler.tasks.registry import Openable
 
 _THREADS = "profiler-serve"
 
 
-def create_app(model: Openable, *, token: str | None = None, jobs: int | None = None) -> FastAPI:
+def create_app(model: ModelLike, *, token: str | None = None, jobs: int | None = None) -> FastAPI:
     """The ASGI application, warmed up. Without a ``token`` it answers only to loopback names."""
     if token is not None and not re.fullmatch(r"[!-~]+", token):
         raise ProfilerError("the token must be printable ASCII, not empty and without spaces")

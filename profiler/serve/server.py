@@ -6,16 +6,16 @@ import socket
 import uvicorn
 
 from profiler.errors import ProfilerError
+from profiler.model.loading import ModelLike
 from profiler.progress import notices, step
 from profiler.serve.app import create_app
 from profiler.serve.guards import is_loopback
-from profiler.tasks.registry import Openable
 
 SECONDS_TO_FINISH = 10
 
 
 def serve(
-    model: Openable,
+    model: ModelLike,
     *,
     host: str = "127.0.0.1",
     port: int = 8000,

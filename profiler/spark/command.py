@@ -19,7 +19,7 @@ from profiler.errors import ProfilerError
 from profiler.io import Source, write_table
 from profiler.io.decoding import TextFile
 from profiler.io.formats.opening import format_of
-from profiler.io.source import TEXT_ENCODINGS
+from profiler.io.source import ENCODINGS
 from profiler.io.writing import check_table_output
 from profiler.profiling.coverage import Coverage
 from profiler.profiling.tagging import ID, Tagging
@@ -29,7 +29,6 @@ from profiler.spark.arrow import fetched, without_pandas_warning
 from profiler.spark.executor import VECTOR
 from profiler.spark.rows import POSITION, Rows
 from profiler.spark.scoring import reading_options, tag_rows
-from profiler.tasks.arguments import make_job
 from profiler.tasks.job import Job
 
 _ROWS_A_FILE = 2**40
@@ -50,7 +49,7 @@ def predict_file(
             f"--spark must be local[N], yarn, spark://... or k8s://...; got {master!r}"
         )
     local = None if _is_uri(output) else output
-    job = make_job(UserProfiling(), "predict", data, options, model=model, output=local)
+    job = UserProfiling().make_job("predict", data, options, model=model, output=local)
     assert job.model is not None
     tagging, files = Tagging.of(job.options), _local_files(data)
     tagging.check(job.model)
@@ -108,7 +107,7 @@ def _local_files(data: Sequence[str]) -> list[str]:
         raise ProfilerError("--spark reads paths or URIs, but not both, and not standard input")
     files = Source(data).files
     for file in files:
-        if format_of(TextFile(file, None, TEXT_ENCODINGS)) != "parquet":
+        if format_of(TextFile(file, None, ENCODINGS)) != "parquet":
             raise ProfilerError(
                 f"--spark reads Parquet, which {file.name} is not; `profiler convert` can make it"
             )

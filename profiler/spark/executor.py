@@ -12,11 +12,10 @@ from pyspark import SparkFiles
 from profiler import limits
 from profiler.io.texts import Texts, check_length, tidy
 from profiler.io.users.grouping import merged
-from profiler.io.users.records import ID, TEXT
 from profiler.io.users.reading import BATCH_CHARACTERS
+from profiler.io.users.records import ID, TEXT
 from profiler.model.model import Model
-from profiler.profiling.inputs import inputs_of, side_columns
-from profiler.profiling.opening import open_model
+from profiler.profiling.inputs import inputs_of, open_model, side_columns
 from profiler.profiling.tagging import Tagging, tag_users
 from profiler.profiling.vectors import vector_view
 from profiler.spark.arrow import Batches

@@ -17,8 +17,7 @@ from profiler.io import Source, values
 from profiler.io.header import ID_NAMES, distinct_names, find_column, listed
 from profiler.io.source import File
 from profiler.io.times import parse_dates_as_written
-from profiler.io.users.records import ID, TEXT, UserFile, read_ids, time_bound
-from profiler.io.users.records import Options
+from profiler.io.users.records import ID, TEXT, Options, UserFile, read_ids, time_bound
 from profiler.spark.arrow import Batches, mapped
 
 #: A number that grows from row to row of the input. No heading starts with a space.

@@ -14,20 +14,19 @@ from pyspark.sql import DataFrame, SparkSession, functions, types
 
 from profiler.errors import ProfilerError
 from profiler.io.users.records import ID, TEXT
+from profiler.model.loading import ModelLike
 from profiler.model.model import Model
 from profiler.profiling import options as declared
-from profiler.profiling.inputs import side_columns
-from profiler.profiling.opening import open_model
+from profiler.profiling.inputs import open_model, side_columns
 from profiler.profiling.tagging import ID as USER_ID
 from profiler.profiling.tagging import Tagging
 from profiler.spark.arrow import mapped
 from profiler.spark.executor import HASH, VECTOR, tag_partition, tagged
 from profiler.spark.rows import POSITION, Rows, cell
-from profiler.tasks.registry import Openable
 
 
 def score(
-    model: Openable, dataframe: DataFrame, *, vectors: bool = False, **options: Any
+    model: ModelLike, dataframe: DataFrame, *, vectors: bool = False, **options: Any
 ) -> DataFrame:
     """Tag each user of a DataFrame of events or of users. The columns are those of ``predict``.
 

@@ -13,8 +13,7 @@ from profiler.io import Source, read_table
 from profiler.io.writing import write_submission
 from profiler.model.model import Model
 from profiler.model.recipe import Recipe
-from profiler.tasks.registry import get_task, load_model
-from profiler.tasks.task import Task
+from profiler.tasks.task import Task, get_task, load_model
 
 
 @dataclass(frozen=True, eq=False)

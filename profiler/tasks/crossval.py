@@ -1,10 +1,10 @@
 """Cross-validation in which a recipe is trained afresh, stack and all, for every fold."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -14,11 +14,12 @@ from profiler.evaluate.curves import read_curve
 from profiler.evaluate.intervals import widened
 from profiler.evaluate.splits import Split, announce_copies, stratified
 from profiler.evaluate.truth import pooled
+from profiler.learn.targets import Prediction
+from profiler.model.engine import Fit
 from profiler.model.model import Model
 from profiler.model.recipe import Recipe
 from profiler.progress import notices, step
-from profiler.tasks.job import Dataset, Job, Outcome
-from profiler.tasks.task import Task, labels_of
+from profiler.tasks.job import Dataset, Job, Outcome, Scores, labels_of
 
 CURVE_SHARES = (1 / 8, 1 / 4, 1 / 2, 1)
 CURVE_FEWEST_ROWS = 10
@@ -26,8 +27,17 @@ CURVE_FEWEST_ROWS = 10
 CURVE_ENOUGH_ROWS = 2_000
 
 
+class Hooks(Protocol):
+    """The hooks of a `Task` that cross-validation calls."""
+
+    def splits(self, data: Dataset, job: Job) -> list[Split] | None: ...
+    def fit(self, data: Dataset, recipe: Recipe, job: Job) -> Fit: ...
+    def score(self, model: Model, data: Dataset, job: Job) -> Mapping[str, Prediction]: ...
+    def measure(self, data: Dataset, predictions: Mapping[str, Prediction], job: Job) -> Scores: ...
+
+
 def cross_validate(
-    task: Task, data: Dataset, recipes: Sequence[Recipe], job: Job
+    task: Hooks, data: Dataset, recipes: Sequence[Recipe], job: Job
 ) -> Iterator[Outcome]:
     """Pool each recipe's held-out predictions and score them. A report adds a learning curve."""
     splits = task.splits(data, job) or _default_splits(data, job)
@@ -87,7 +97,7 @@ def _as_one_pass(figures: dict[str, Any], repeats: float) -> dict[str, Any]:
 
 
 def _curve_points(
-    task: Task, data: Dataset, recipe: Recipe, split: Split, whole: Model, job: Job
+    task: Hooks, data: Dataset, recipe: Recipe, split: Split, whole: Model, job: Job
 ) -> Iterator[dict[str, Any]]:
     """Train on nested samples of a fold's training rows; ``whole`` was trained on them all."""
     training, held = np.random.default_rng(job.seed).permutation(split[0]), data.take(split[1])

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from profiler.tasks.option import Command
+from profiler.errors import ProfilerError
+from profiler.tasks.options import Command
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,7 +28,7 @@ class Job:
     """One run of one command, with its arguments checked."""
 
     command: Command
-    #: The data, with ``--encoding``, ``--delimiter`` and the task's encodings: for `read_table`.
+    #: The data, with ``--encoding`` and the other options that say how to read it.
     source: Source
     #: Every option of the task, whichever commands it belongs to, with defaults filled in.
     options: Mapping[str, Any]
@@ -98,3 +99,10 @@ class Submission:
 
     header: bool = True
     delimiter: str = ","
+
+
+def labels_of(data: Dataset) -> pd.DataFrame:
+    """The labels of data that must have some."""
+    if data.labels is None or data.labels.columns.empty:
+        raise ProfilerError("the data has no label column")
+    return data.labels

@@ -1,6 +1,6 @@
 """The report of ``train``, ``evaluate`` and ``cv``."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,8 +14,9 @@ from profiler.form import Scorer
 from profiler.learn.forms import Layers, SideBySide, SomeClasses
 from profiler.model.model import Model
 from profiler.progress import notices, step
-from profiler.tasks.commands import Commands
 from profiler.tasks.job import Job, Outcome
+
+OwnSections = Callable[[Outcome, Job], Iterable[Section]]
 
 TITLES = {
     "train": ("Training report", "训练报告"),
@@ -24,9 +25,11 @@ TITLES = {
 }
 
 
-def report_outcomes(task: Commands, outcomes: Mapping[str, Outcome], job: Job, path: Path) -> None:
-    """Write one page about the outcome of each recipe."""
-    save_report(task.name, TITLES[job.command], _sections(task, outcomes, job), job, path)
+def report_outcomes(
+    task: str, outcomes: Mapping[str, Outcome], own: OwnSections, job: Job, path: Path
+) -> None:
+    """Write one page about the outcome of each recipe, with the task's ``own`` sections."""
+    save_report(task, TITLES[job.command], _sections(outcomes, own, job), job, path)
 
 
 def save_report(
@@ -46,11 +49,11 @@ def save_report(
     notices.info("Saved %s", path)
 
 
-def _sections(task: Commands, outcomes: Mapping[str, Outcome], job: Job) -> Iterator[Section]:
+def _sections(outcomes: Mapping[str, Outcome], own: OwnSections, job: Job) -> Iterator[Section]:
     scores = {recipe: outcome.scores for recipe, outcome in outcomes.items()}
     yield headline_section(side_by_side(scores), job.lang)
     for recipe, outcome in outcomes.items():
-        for section in (*_of_outcome(outcome, job), *task.sections(outcome, job)):
+        for section in (*_of_outcome(outcome, job), *own(outcome, job)):
             several = len(outcomes) > 1
             yield replace(section, title=f"{recipe}: {section.title}") if several else section
 

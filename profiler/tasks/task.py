@@ -1,8 +1,8 @@
 """The contract between the core and a prediction task.
 
-A task writes `read`, names its `recipes`, and overrides any other hook that does not suit it. The
-steps (`read` to `sections`) serve data that fits a frame. The four ``run_`` hooks, each made of
-those steps, are for a task whose data does not. Callers use the methods of `Commands`.
+A task writes `read`, names its `recipes`, and overrides any other hook that does not suit it. Users
+call `train`, `predict` and the like, which check the arguments and then run a ``run_`` hook. Each
+of those is made of the smaller hooks, from `read` to `sections`.
 """
 
 from __future__ import annotations
@@ -10,13 +10,15 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from profiler.errors import ProfilerError
 from profiler.parallel import in_order
 from profiler.progress import step
-from profiler.tasks.commands import Commands
-from profiler.tasks.job import Dataset, Job, Outcome, Scores, Submission
+from profiler.registry import TASKS
+from profiler.tasks.arguments import Data, PathLike, check_paths, checked_source, checked_values
+from profiler.tasks.job import Dataset, Job, Outcome, Scores, Submission, labels_of
+from profiler.tasks.options import COMMANDS, COMMON, FOLDS, RESERVED, Command, Option
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
     from profiler.evaluate.splits import Split
     from profiler.learn.targets import Prediction
     from profiler.model.engine import Fit
+    from profiler.model.loading import ModelLike
     from profiler.model.model import Model
     from profiler.model.recipe import Recipe
 
@@ -32,12 +35,97 @@ if TYPE_CHECKING:
 API_VERSION = 1
 
 
-class Task(Commands):
-    """Base of the tasks. The first line of a subclass's docstring is its help."""
+class Task:
+    """Base of the tasks. The first line of a subclass's docstring is its help.
+
+    ``data`` is a path, a list of paths or a `Source`. Beside the task's own options, every method
+    takes ``jobs`` and those that say how to read files, such as ``encoding``. Those that train take
+    ``seed``, and those that give scores take ``report`` (an HTML file to write) and ``lang``.
+    """
 
     api_version: ClassVar[int]
+    name: ClassVar[str]
+    #: Recipes, or the paths of their TOML files. The first is the default.
+    recipes: ClassVar[Sequence[Recipe | Path]]
+    options: ClassVar[Sequence[Option]] = ()
+    #: The default of ``cv --folds``.
+    folds: ClassVar[int] = 5
+    #: What a file that is not UTF-8 may be; None for the usual candidates.
+    encodings: ClassVar[tuple[str, ...] | None] = None
     #: How `write` writes a text file; None is the core's table, made for spreadsheets.
     submission: ClassVar[Submission | None] = None
+
+    # What users call.
+
+    def train(
+        self,
+        data: Data,
+        output: PathLike | None = None,
+        *,
+        recipe: Recipe | PathLike | None = None,
+        **options: Any,
+    ) -> Model:
+        """Train a model, and save it to ``output`` if given. Its ``summary`` has the scores."""
+        chosen = self.choose_recipe(recipe)
+        job = self.make_job("train", data, options, output=output, recipes=[recipe])
+        outcome = self.run_train(chosen, job)
+        model = self.finished(outcome)
+        if job.output:
+            model.save(job.output)
+        self._report({chosen.name: replace(outcome, model=model)}, job)
+        return model
+
+    def stream(self, model: ModelLike, data: Data, **options: Any) -> Iterator[pd.DataFrame]:
+        """Predict, yielding the output in parts."""
+        job = self.make_job("predict", data, options, model=model)
+        assert job.model is not None
+        return self.run_predict(job.model, job)
+
+    def predict(self, model: ModelLike, data: Data, **options: Any) -> pd.DataFrame:
+        """Predict, and return the whole output."""
+        import pandas as pd
+
+        return pd.concat(
+            list(self.stream(model, data, **options)) or [pd.DataFrame()], ignore_index=True
+        )
+
+    def predict_file(
+        self, model: ModelLike, data: Data, output: PathLike, **options: Any
+    ) -> dict[str, Any]:
+        """Predict into a file, and return the task's figures about it, if it has any."""
+        job = self.make_job("predict", data, options, model=model, output=output)
+        assert job.model is not None
+        return self.write(self.run_predict(job.model, job), Path(output), job) or {}
+
+    def evaluate(self, model: ModelLike, data: Data, **options: Any) -> dict[str, Any]:
+        """Score a model on labelled data: ``{"task", "recipe", "scores": {target: figures}}``."""
+        job = self.make_job("evaluate", data, options, model=model)
+        assert job.model is not None
+        outcome = self.run_evaluate(job.model, job)
+        recipe = job.model.recipe.name
+        self._report({recipe: outcome}, job)
+        return {"task": self.name, "recipe": recipe, "scores": outcome.scores}
+
+    def cross_validate(
+        self,
+        data: Data,
+        *,
+        recipe: Recipe | PathLike | Sequence[Recipe | PathLike] | None = None,
+        **options: Any,
+    ) -> dict[str, Any]:
+        """Score recipes on the same ``folds``: ``{"task", "recipes": {name: scores}}``."""
+        asked: list[Any] = list(recipe) if isinstance(recipe, list | tuple) else [recipe]
+        chosen = [self.choose_recipe(one) for one in asked or [None]]
+        names = [one.name for one in chosen]
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise ProfilerError(f"two recipes are named {twice[0]!r}; give each its own name")
+        job = self.make_job("cv", data, options, recipes=asked)
+        outcomes = dict(zip(names, self.run_cv(chosen, job), strict=True))
+        self._report(outcomes, job)
+        scores = {name: outcome.scores for name, outcome in outcomes.items()}
+        return {"task": self.name, "recipes": scores}
+
+    # The hooks.
 
     def read(self, job: Job) -> Dataset:
         """Read ``job.source``. Labels are not wanted when ``job.command`` is ``"predict"``."""
@@ -117,7 +205,10 @@ class Task(Commands):
 
     def run_train(self, recipe: Recipe, job: Job) -> Outcome:
         """Train a model, and score it on held-out rows."""
-        data = self.read(job)
+        return self.train_on(self.read(job), recipe, job)
+
+    def train_on(self, data: Dataset, recipe: Recipe, job: Job) -> Outcome:
+        """`run_train` for rows that are already in memory."""
         fit = self.fit(data, recipe, job)
         held = data.take(fit.rows)
         scores = self.measure(held, fit.held_out, job) if len(held) else {}
@@ -151,9 +242,120 @@ class Task(Commands):
 
         return cross_validate(self, self.read(job), recipes, job)
 
+    # What the core asks of a task.
 
-def labels_of(data: Dataset) -> pd.DataFrame:
-    """The labels of data that must have some."""
-    if data.labels is None or data.labels.columns.empty:
-        raise ProfilerError("the data has no label column")
-    return data.labels
+    @classmethod
+    def check_declaration(cls, name: str) -> None:
+        """Refuse a subclass that cannot serve as the task of this name."""
+        if (version := getattr(cls, "api_version", None)) != API_VERSION:
+            raise ProfilerError(
+                f"its api_version is {version}, and this profiler's is {API_VERSION}"
+            )
+        if getattr(cls, "name", None) != name:
+            raise ProfilerError(f"its name is {getattr(cls, 'name', None)!r}, not {name!r}")
+        if not getattr(cls, "recipes", None):
+            raise ProfilerError("it has no recipes")
+        for command in COMMANDS:
+            names = [*RESERVED, *(option.name for option in cls.options_of(command))]
+            if twice := [one for one in names if names.count(one) > 1]:
+                raise ProfilerError(f"its option name {twice[0]!r} is already in use")
+
+    @classmethod
+    def options_of(cls, command: Command | None = None) -> list[Option]:
+        """The task's own options, then those of every task: all, or those of one command."""
+        common = (replace(one, default=cls.folds) if one is FOLDS else one for one in COMMON)
+        return [one for one in (*cls.options, *common) if command in (None, *one.commands)]
+
+    def named_recipes(self) -> dict[str, Recipe]:
+        """The task's own recipes by name, the default first."""
+        from profiler.model.recipe import Recipe
+
+        recipes = [Recipe.from_toml(one) if isinstance(one, Path) else one for one in self.recipes]
+        return {recipe.name: recipe for recipe in recipes}
+
+    def choose_recipe(self, asked: Recipe | PathLike | None) -> Recipe:
+        """The task's recipe of that name, the recipe in that TOML file, or the default."""
+        from profiler.model.recipe import Recipe
+
+        if isinstance(asked, Recipe):
+            return asked
+        own = self.named_recipes()
+        if asked is None:
+            return next(iter(own.values()))
+        if asked in own:
+            return own[str(asked)]
+        if not Path(asked).is_file():
+            raise ProfilerError(
+                f"--recipe must be one of {', '.join(own)}, or a TOML file; got {str(asked)!r}"
+            )
+        return Recipe.from_toml(Path(asked))
+
+    def make_job(
+        self,
+        command: Command,
+        data: Data,
+        given: Mapping[str, Any],
+        *,
+        model: ModelLike | None = None,
+        output: PathLike | None = None,
+        recipes: Iterable[object] = (),
+        more_options: Sequence[Option] = (),
+    ) -> Job:
+        """Check the options and the paths, and open the model.
+
+        ``more_options`` are those of a command, such as ``audience``, that builds on ``command``.
+        """
+        from profiler.model.loading import as_model
+
+        more = [replace(option, commands=(command,)) for option in more_options]
+        options = [*(o for o in self.options_of() if o.name not in [m.name for m in more]), *more]
+        values = checked_values(options, command, given)
+        source = checked_source(data, values, self.encodings)
+        output = None if output is None else Path(output)
+        inputs = [*source.locations, model, *recipes]
+        check_paths(options, values, inputs, output, output_is_model=command == "train")
+        return Job(
+            command,
+            source,
+            {option.name: values[option.name] for option in (*self.options, *more)},
+            model=None if model is None else as_model(model, self.name),
+            output=output,
+            **{name: values[name] for name in ("report", "lang", "folds", "seed", "jobs")},
+        )
+
+    def finished(self, outcome: Outcome) -> Model:
+        """The model of a training as it is saved: with its scores, and what to install for it."""
+        assert outcome.model is not None, "run_train must give a model"
+        summary = {**outcome.model.summary, "scores": outcome.scores}
+        return replace(outcome.model, summary=summary, distribution=TASKS.distribution(self.name))
+
+    def _report(self, outcomes: dict[str, Outcome], job: Job) -> None:
+        if job.report:
+            from profiler.tasks.reporting import report_outcomes
+
+            report_outcomes(self.name, outcomes, self.sections, job, job.report)
+
+
+TaskClass = TypeVar("TaskClass", bound=type[Task])
+
+
+def get_task(name: str) -> Task:
+    """The task of that name, such as ``"users"``."""
+    task: Task = TASKS.get(name)()
+    return task
+
+
+def register_task(task: TaskClass) -> TaskClass:
+    """Add a task to this process without packaging it. It can decorate the class.
+
+    A class defined again, as when a notebook cell is rerun, replaces its earlier self.
+    """
+    TASKS.register(getattr(task, "name", ""), task)
+    return task
+
+
+def load_model(path: PathLike) -> Model:
+    """Open a model of any task, after loading the plugin that it needs."""
+    from profiler.model.loading import as_model
+
+    return as_model(Path(path))

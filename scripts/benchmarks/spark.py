@@ -68,7 +68,7 @@ def _seconds(work: Callable[[], object]) -> float:
 
 def main(model: Path, folder: Path, *files: Path) -> None:
     """Print the seconds of each file in each way, all in one process and one Spark session."""
-    from profiler.profiling.opening import open_model
+    from profiler.profiling.inputs import open_model
     from profiler.spark import score
     from profiler.spark.command import session
 

@@ -22,7 +22,7 @@ import xlsxwriter
 from profiler.errors import AmbiguousError, ProfilerError
 from profiler.io.decoding import TextFile
 from profiler.io.formats.opening import open_sheet
-from profiler.io.source import TEXT_ENCODINGS, Source
+from profiler.io.source import ENCODINGS, Source
 
 NAMES = ["user_id", "gender", "text"]
 ROWS = [["007", "f", "口红, 推荐"], ["8", "", 'say "hi", a|b'], ["9", "m", "[哈哈]"]]
@@ -35,7 +35,7 @@ HEADINGS = RULE + "| t.user_id  | t.gender  | t.text   |\n" + RULE
 
 def opened(path, **options):
     source = Source(path, **options)
-    return open_sheet(TextFile(source.files[0], None, TEXT_ENCODINGS), source, NAMES)
+    return open_sheet(TextFile(source.files[0], None, ENCODINGS), source, NAMES)
 
 
 def rows_of(sheet, columns=None):

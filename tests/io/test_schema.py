@@ -175,7 +175,8 @@ def test_each_suggested_command_gives_its_reading(save, case):
 
 def test_a_file_a_user(save, contents):
     for user in (9001, 9002):
-        folder = save(table("id,正文", lambda n: [f"{user}00{n}", sentence(n)], 3), f"a/{user}.csv")
+        rows = "".join(f"{user}00{n},{sentence(n)}\n" for n in range(3))
+        folder = save(f"id,正文\n{rows}", f"a/{user}.csv")
     assert users_of_each_suggestion("inspect", folder.parent, "--json") == [2, 6]
     for name in ("ann", "bo"):
         folder = save(f"{sentence(1)}\n{sentence(2)}\n", f"b/{name}/posts.txt").parent.parent
@@ -263,7 +264,8 @@ def test_the_unlabelled_sample_is_bounded_and_keeps_users_whole(save, monkeypatc
 
 
 def test_a_survey_export(save, contents):
-    rows = "序号,1、性别,2、爱好,3、建议\n1,女,运动┋其他〖钓鱼〗,(空)\n2,(跳过),运动,很好\n3,男,(空),还行\n"
+    rows = "序号,1、性别,2、爱好,3、建议\n1,女,运动┋其他〖钓鱼〗,(空)\n"
+    rows += "2,(跳过),运动,很好\n3,男,(空),还行\n"
     users = read_users(save(rows), text_columns=[4], targets=["2"], multi_label=["3"])
     assert contents(users) == {
         "1": ([], "女", ["运动", "其他"]),
@@ -347,9 +349,8 @@ class TestAModelKeepsItsSchema:
             self.task.predict(model, save(tabbed(lambda n: [["ann", "bo"][n % 2], sentence(n)])))
 
     def test_a_recipe_cannot_name_another_column(self, save):
-        recipe = (
-            '[views.t]\nkind = "style"\ncolumn = "bio"\n[members.m]\nkind = "linear"\nviews = ["t"]'
-        )
+        recipe = 'views.t = {kind = "style", column = "bio"}\n'
+        recipe += 'members.m = {kind = "linear", views = ["t"]}'
         with pytest.raises(ProfilerError, match="'bio', which is not there"):
             self.task.train(
                 save(table("uid,gender,item,text", self.row)), recipe=save(recipe, "r.toml")

@@ -9,8 +9,8 @@ import pytest
 
 from profiler import get_task
 from profiler.model import file
+from profiler.registry import TASKS
 from profiler.tasks import load_model
-from profiler.tasks.registry import task_names
 
 FORMATS = Path(__file__).with_name("formats")
 
@@ -42,7 +42,7 @@ def test_each_kind_of_form_that_a_format_had_is_in_one_of_its_fixtures(version):
 )
 def test_a_saved_model_predicts_what_it_did(model, saved_again, tmp_path):
     expected = json.loads(model.with_suffix(".json").read_text("utf-8"))
-    if expected["task"] not in task_names():
+    if expected["task"] not in TASKS.names():
         pytest.skip(f"needs the plugin {expected['task']}")
     rows = model.with_suffix(".csv")
     if saved_again:

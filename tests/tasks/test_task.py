@@ -11,7 +11,7 @@ from profiler.errors import ProfilerError
 from profiler.evaluate.report import Section
 from profiler.evaluate.splits import rolling, stratified
 from profiler.tasks import Option, Outcome, Submission, get_task, load_model, register_task
-from profiler.tasks.columns import column_importances
+from profiler.tasks.importance import column_importances
 
 
 def rewrite(path, change):

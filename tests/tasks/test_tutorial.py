@@ -9,7 +9,7 @@ import pandas as pd
 def test_the_example_package_installs_and_runs(snippets, customers, tmp_path):
     package, site = tmp_path / "profiler-churn", tmp_path / "site"
     package.mkdir()
-    module, usage = snippets("plugins.md", "python")
+    module, usage = snippets("plugins.md", "python")[:2]
     (package / "pyproject.toml").write_text(snippets("plugins.md", "toml")[0])
     (package / "profiler_churn.py").write_text(module)
 

@@ -18,7 +18,7 @@ from profiler.io.header import ROW, listed
 from profiler.io.ids import NO_ANSWER
 from profiler.io.schema import Schema
 from profiler.io.sheets import data_batches, open_sheets, partitions_of
-from profiler.io.source import TEXT_ENCODINGS, Source
+from profiler.io.source import ENCODINGS, Source
 from profiler.io.users.records import TEXT
 
 #: A schema is decided from about this many rows, of at most this many files.
@@ -82,7 +82,7 @@ def open_files(
     source: Source, expected: Collection[str], sogou: bool, prefer_table: bool = False
 ) -> list[UserFile]:
     """The files that are not empty. With ``sogou``, some may have that layout."""
-    encodings = source.encodings or TEXT_ENCODINGS
+    encodings = source.encodings or ENCODINGS
     texts = [TextFile(file, source.encoding, encodings) for file in source.files]
     layouts = [_as_sogou(text, source, prefer_table) if sogou else None for text in texts]
     tables = [text for text, layout in zip(texts, layouts, strict=True) if layout is None]

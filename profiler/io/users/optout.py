@@ -15,7 +15,7 @@ from profiler.io.formats.opening import format_of, open_sheet
 from profiler.io.header import INDEX, ROW, Headings, listed
 from profiler.io.schema import Schema
 from profiler.io.sheets import data_batches
-from profiler.io.source import TEXT_ENCODINGS, Readable, Source
+from profiler.io.source import ENCODINGS, Readable, Source
 from profiler.io.values import rows_of
 
 _SEPARATORS = ",;\t\x01|，；、"
@@ -43,7 +43,7 @@ class OptOut:
         source, found, perhaps = Source.of(data), [], []
         own = schema.id if schema.has_header and not schema.is_sogou else None
         for file in source.files:
-            table, top = _cells(TextFile(file, source.encoding, TEXT_ENCODINGS), source, own)
+            table, top = _cells(TextFile(file, source.encoding, ENCODINGS), source, own)
             for name in id_columns(file.name, table.to_dict("list"), own, examples):
                 found += ids.clean_ids(table[name], rows_of(file.name)).tolist()
                 perhaps += [ids.clean_id(top[name])] if name in top else []

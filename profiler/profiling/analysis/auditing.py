@@ -21,8 +21,7 @@ from profiler.profiling.record import by_head, record_of
 from profiler.profiling.scoring import score
 from profiler.profiling.tagging import ID
 from profiler.progress import step
-from profiler.tasks.job import Dataset
-from profiler.tasks.task import labels_of
+from profiler.tasks.job import Dataset, labels_of
 
 #: How many users to suggest for labelling, unless told.
 NEXT_USERS = 100

@@ -1,10 +1,8 @@
 """The analyses of files, as the commands run them. `Profiler` has them for users in memory."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,25 +12,23 @@ from profiler.errors import ProfilerError
 from profiler.io import stream_users, write_table
 from profiler.io.ids import clean_id
 from profiler.io.schema import Schema
-from profiler.io.writing import check_table_output
+from profiler.model.loading import ModelLike
 from profiler.model.recipe import Recipe
 from profiler.profiling.analysis.audience import size_audience
 from profiler.profiling.analysis.evidence import explain_user
-from profiler.profiling.inputs import TEXT, dataset_of, inputs_of, side_columns
-from profiler.profiling.opening import open_model
-from profiler.profiling.options import NAMES, TOP, reading_options
+from profiler.profiling.inputs import TEXT, dataset_of, inputs_of, open_model, side_columns
+from profiler.profiling.options import AUDIENCE, AUDIT, AUDIT_OUTPUT, reading_options
 from profiler.profiling.reading import more_unlabelled, stream_for_model
 from profiler.profiling.scoring import parallel_scoring
 from profiler.profiling.task import UserProfiling
 from profiler.progress import notices, step
 from profiler.tabular.seen import InputCheck
-from profiler.tasks.arguments import Data, PathLike, check_outputs, choose_recipe, make_job
+from profiler.tasks.arguments import Data, PathLike
 from profiler.tasks.job import Dataset, Job
-from profiler.tasks.registry import Openable
 
 
 def explain_in(
-    model: Openable,
+    model: ModelLike,
     data: Data,
     user: str,
     *,
@@ -42,7 +38,7 @@ def explain_in(
 ) -> dict[str, Any]:
     """`explain_user` for the user of that id. ``options`` say how to read ``data``."""
     opened, user, found = open_model(model), clean_id(user), None
-    job = make_job(UserProfiling(), "predict", data, options, model=opened)
+    job = UserProfiling().make_job("predict", data, options, model=opened)
     with step("Looking for the user") as advance:
         for users in stream_for_model(job):
             if user in users.ids:
@@ -54,20 +50,13 @@ def explain_in(
     return {"user_id": user} | evidence
 
 
-def audience(
-    model: Openable,
-    data: Data,
-    *,
-    by: str | None = None,
-    names: bool = False,
-    report: PathLike | None = None,
-    **options: Any,
-) -> dict[str, Any]:
+def audience(model: ModelLike, data: Data, **options: Any) -> dict[str, Any]:
     """What ``profiler audience --json`` prints. The keywords are that command's options."""
-    opened = open_model(model)
-    job = make_job(UserProfiling(), "predict", data, options, model=opened)
-    _check_outputs(job, [report], model)
-    side, language = side_columns(opened), job.lang if NAMES.value(names) else None
+    job = UserProfiling().make_job("predict", data, options, model=model, more_options=AUDIENCE)
+    opened = job.model
+    assert opened is not None
+    side, by = side_columns(opened), job.options["by"]
+    language = job.lang if job.options["names"] else None
     check = InputCheck(opened)
 
     def batches() -> Iterator[tuple[pd.DataFrame, pd.Series | None]]:
@@ -79,30 +68,23 @@ def audience(
     with parallel_scoring(opened, job.source, job.jobs) as (scorer, threads):
         result = size_audience(scorer, batches(), names=language, jobs=threads)
     result = result if by is None else {"by": by, **result}
-    if report:
+    if job.report:
         from profiler.profiling.analysis.sections import report_audience
 
-        report_audience(result, job, Path(report))
+        report_audience(result, job, job.report)
     return result
 
 
-def audit(
-    data: Data,
-    *,
-    recipe: Recipe | PathLike | None = None,
-    top: int | None = None,
-    output: PathLike | None = None,
-    next_out: PathLike | None = None,
-    **options: Any,
-) -> dict[str, Any]:
+def audit(data: Data, *, recipe: Recipe | PathLike | None = None, **options: Any) -> dict[str, Any]:
     """What ``profiler audit --json`` prints. The keywords are that command's options."""
     from profiler.profiling.analysis.auditing import audit_fit, for_audit
 
-    task, top = UserProfiling(), TOP.value(top)
-    chosen, job = for_audit(choose_recipe(task, recipe)), make_job(task, "train", data, options)
-    _check_outputs(job, [output, next_out], recipe)
-    for path in filter(None, [output, next_out]):
-        check_table_output(path)
+    task = UserProfiling()
+    chosen = for_audit(task.choose_recipe(recipe))
+    job = task.make_job(
+        "train", data, options, recipes=[recipe], more_options=[AUDIT_OUTPUT, *AUDIT]
+    )
+    top, output, next_out = (job.options[name] for name in ("top", "output", "next_out"))
     labelled = task.read(job)
     result = audit_fit(
         labelled, task.fit(labelled, chosen, job), _unlabelled(job, labelled), top, job.jobs
@@ -146,13 +128,3 @@ def _suspects(result: dict[str, Any]) -> pd.DataFrame:
 def _save(frame: pd.DataFrame, path: PathLike) -> None:
     write_table(frame, path)
     notices.info("Saved %s", path)
-
-
-def _check_outputs(job: Job, outputs: list[PathLike | None], opened: object) -> None:
-    paths = [Path(one) for one in outputs if one is not None]
-    if Path("-") in paths:
-        raise ProfilerError("standard output is for the figures; give a file name in place of -")
-    files = [
-        Path(one) for one in (opened, *job.options.values()) if isinstance(one, str | os.PathLike)
-    ]
-    check_outputs(paths, [*job.source.locations, *filter(Path.is_file, files)])

@@ -13,11 +13,12 @@ from profiler.io import Source, Users, stream_users
 from profiler.io.source import Readable
 from profiler.io.users.records import Options, Reading
 from profiler.model.file import is_model_file
+from profiler.model.loading import Fitted
 from profiler.model.model import Model
 from profiler.profiling.analysis.advice import advice
-from profiler.profiling.opening import open_model
+from profiler.profiling.inputs import open_model
 from profiler.progress import step
-from profiler.tasks.registry import Fitted, load_model
+from profiler.tasks.task import load_model
 
 
 def inspect(what: Readable | Model | Fitted, **options: Unpack[Options]) -> dict[str, Any]:

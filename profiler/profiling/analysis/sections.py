@@ -19,9 +19,8 @@ from profiler.model.model import Model
 from profiler.profiling.analysis.markers import marking_words
 from profiler.profiling.analysis.tables import drift_rows, group_rows, share_rows, word_rows
 from profiler.profiling.inputs import TEXT
-from profiler.tasks.job import Dataset, Job
+from profiler.tasks.job import Dataset, Job, labels_of
 from profiler.tasks.reporting import save_report
-from profiler.tasks.task import labels_of
 
 MOST_BANDS, FEWEST_IN_BAND, MOST_BARS = 5, 20, 40
 

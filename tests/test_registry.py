@@ -1,10 +1,14 @@
 import sys
 
+import click
 import pytest
+from click.testing import CliRunner
 
+from profiler import register_command, registry
+from profiler.cli.main import cli
 from profiler.errors import ProfilerError
-from profiler.tasks import Option, get_task, load_model, register_task, registry
-from profiler.tasks.listing import list_plugins
+from profiler.registry import COMMANDS, TASKS, list_plugins
+from profiler.tasks import Option, get_task, load_model, register_task
 
 TASK = """
 from profiler.model.recipe import Recipe
@@ -14,13 +18,13 @@ class Plugin(Task):
 """
 
 
-def problems(**options):
-    return {plugin["distribution"]: plugin["problem"] for plugin in list_plugins(**options)}
+def problems():
+    return {plugin["distribution"]: plugin["problem"] for plugin in list_plugins()}
 
 
 def test_a_plugin_is_imported_only_when_asked_for(install):
     install("lazy-one", "lazy", TASK.format("lazy", 1))
-    assert "lazy" in registry.task_names()
+    assert "lazy" in TASKS.names()
     get_task("users")
     assert "lazy_one" not in sys.modules
     assert get_task("lazy").name == "lazy"
@@ -28,7 +32,7 @@ def test_a_plugin_is_imported_only_when_asked_for(install):
 
 def test_the_built_in_task_needs_no_install(monkeypatch):
     monkeypatch.setattr(registry, "entry_points", lambda group: [])
-    assert registry.task_names() == ["users"]
+    assert TASKS.names() == ["users"]
     assert get_task("users").name == "users"
     with pytest.raises(ProfilerError, match=r"no task 'nope'; the tasks are users$"):
         get_task("nope")
@@ -49,7 +53,7 @@ def test_each_broken_plugin_is_named_and_stops_no_other(install):
     for distribution, (name, code, _) in broken.items():
         install(distribution, name, code)
     install("sound", "sound", TASK.format("sound", 1))
-    found = problems(commands=["train"])
+    found = problems()
     for distribution, (_, _, why) in broken.items():
         assert distribution in found[distribution]
         assert why in found[distribution]
@@ -64,7 +68,7 @@ def test_views_and_learners_are_checked_too(install):
     install("second-forest", "forest", learner, "profiler.learners")
     found = problems()
     assert found["good-learner"] is None
-    assert "not a subclass of profiler.view.View" in found["bad-view"]
+    assert "not a subclass of profiler.View" in found["bad-view"]
     assert "built-in" in found["second-forest"]
 
 
@@ -95,6 +99,35 @@ def test_a_model_says_which_plugin_it_lacks(install, snippets, customers, tmp_pa
 def test_a_model_of_a_task_made_in_code_says_to_register_it(churn, customers, tmp_path):
     churn.train(customers, tmp_path / "model", recipe="linear")
     assert load_model(tmp_path / "model").task == "churn"
-    registry._registered.clear()
+    TASKS.registered.clear()
     with pytest.raises(ProfilerError, match="call register_task"):
         load_model(tmp_path / "model")
+
+
+def test_a_plugin_adds_a_command(install, snippets):
+    code = snippets("plugins.md", "python")[-1] + "Plugin = classes"
+    install("more-commands", "classes", code, "profiler.commands")
+    install("no-command", "broken", "Plugin = print", "profiler.commands")
+    install("second-train", "train", code, "profiler.commands")
+    assert "From a plugin" in CliRunner().invoke(cli, ["--help"]).stdout
+    assert "more_commands" not in sys.modules
+    result = CliRunner().invoke(cli, ["classes", "absent.model"])
+    assert (result.exit_code, "cannot open the model" in result.stderr) == (2, True)
+    found = problems()
+    assert found["more-commands"] is None
+    assert "not a click.Command" in found["no-command"]
+    assert "built-in" in found["second-train"]
+
+
+def test_a_command_is_registered_in_code(monkeypatch):
+    monkeypatch.setattr(COMMANDS, "registered", {})
+    register_command("hello", click.Command("hello", callback=lambda: print("你好")))
+    assert CliRunner().invoke(cli, ["hello"]).stdout == "你好\n"
+
+
+@pytest.mark.parametrize("given", ["two", 1.5, True, "0"])
+def test_an_option_s_type_is_checked_alike_from_python_and_the_command(churn, customers, given):
+    with pytest.raises(ProfilerError, match="--folds must be") as refusal:
+        churn.cross_validate(customers, folds=given)
+    result = CliRunner().invoke(cli, ["churn", "cv", str(customers), "--folds", str(given)])
+    assert str(refusal.value).partition("; got")[0] in result.stderr
