@@ -33,7 +33,7 @@ def noisy(searchers):
 
 
 def test_every_class_is_tagged_with_the_promised_precision_where_it_can_be_reached(searchers):
-    model, texts, labels = trained(searchers, 10000, 10000, noise=4)
+    model, texts, labels = trained(searchers, 10000, 30000, noise=4)
     assert precisions(model.predict(texts)["age"], labels["age"]).max() < 0.85
     for promise in (0.85, 0.9):
         tags = model.predict(texts, min_precision=promise)

@@ -29,6 +29,8 @@ NOISE_WEIGHT = 0.6
 UNIFORM_PART = 0.1
 #: A correction to the baseline is dropped if its square is under this part of its variance.
 LEAST_CORRECTION = 0.5
+#: A share may be this many times what `_capped` finds evidence for, as that measure is rough.
+CAP_ALLOWANCE = 1.25
 NEWTON_STEPS, MOST_STEPS, TOLERANCE = 8, 2_000, 1e-6
 
 
@@ -114,7 +116,7 @@ def _capped(shares: Array, likelihood: Likelihood, ratios: Array) -> Array:
     if likelihood.own_square is None:
         return shares
     calibrated = ratios * likelihood.shares / (ratios @ likelihood.shares)[:, None]
-    most = (calibrated**2).mean(axis=0) / likelihood.own_square.clip(SMALLEST)
+    most = CAP_ALLOWANCE * (calibrated**2).mean(axis=0) / likelihood.own_square.clip(SMALLEST)
     capped = np.minimum(shares, most)
     # The other classes take up what was removed, as far as their own limits allow.
     spare = np.minimum(most, 1) - capped
