@@ -9,7 +9,7 @@ from scipy.optimize import minimize
 from profiler.form import Array
 from profiler.learn.forms import Blend, Linear
 from profiler.learn.forms.blend import evidence
-from profiler.learn.heads import Heads
+from profiler.learn.heads import Heads, log_probabilities, prior_scores
 
 Loss = Callable[[Array], tuple[float, Array]]
 
@@ -80,7 +80,8 @@ class Blender:
         table = centred.reshape(members, -1)
         spread = _nonzero(np.sqrt(np.square(table).mean(axis=1)))
         table /= spread[:, None]
-        prior, unit = _prior(y, sample_weight, classes)
+        prior = prior_scores(y, sample_weight, classes)
+        unit = 1.0 if classes else float(_nonzero(y.std()))
         loss = _loss(y, sample_weight, classes, prior[None], unit)
 
         def objective(parameters: Array) -> tuple[float, Array]:
@@ -121,14 +122,6 @@ def _nonzero(spread: Array) -> Array:
     return np.where(spread > 1e-9, spread, 1.0)
 
 
-def _prior(y: Array, sample_weight: Array, classes: int) -> tuple[Array, float]:
-    """The scores that know nothing of a row, and the unit that departures from them are in."""
-    if not classes:
-        return np.array([np.average(y, weights=sample_weight)]), float(_nonzero(y.std()))
-    logs = np.log(np.bincount(y.astype(np.intp), sample_weight, classes) + 0.5)
-    return (logs - logs.mean() if classes > 2 else np.diff(logs)), 1.0
-
-
 def _loss(y: Array, sample_weight: Array, classes: int, base: Array, unit: float) -> Loss:
     """The negative log-likelihood of ``base + unit * departure.T``, and its slope."""
     start = np.ascontiguousarray((base if classes else (base - y[:, None]) / unit).T, np.float32)
@@ -143,13 +136,11 @@ def _loss(y: Array, sample_weight: Array, classes: int, base: Array, unit: float
         scores = departure + start
         if classes == 2:
             scores = np.vstack([np.zeros_like(scores), scores])
-        scores -= scores.max(axis=0)
+        logs = log_probabilities(scores.T).T
         # The floor keeps out subnormal numbers, which are slow to multiply.
-        slope = np.exp(np.maximum(scores, -30))
-        totals = slope.sum(axis=0)
-        slope /= totals
+        slope = np.exp(np.maximum(logs, -30))
         slope[truth] -= 1
-        value = ((np.log(totals) - scores[truth]) * counts).sum(dtype=np.float64)
+        value = -(logs[truth] * counts).sum(dtype=np.float64)
         return float(value), slope[-len(departure) :] * counts
 
     return log_loss if classes else squared_error

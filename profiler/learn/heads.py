@@ -26,6 +26,14 @@ def probabilities(scores: Array) -> Array:
     return np.asarray(np.exp(log_probabilities(scores)))
 
 
+def prior_scores(y: Array, weights: Array, classes: int) -> Array:
+    """The scores that know nothing of a row: the classes' smoothed log-shares, or the mean."""
+    if not classes:
+        return np.array([np.average(y, weights=weights) if len(y) else 0.0])
+    logs = np.log(np.bincount(y.astype(np.intp), weights, classes) + 0.5)
+    return np.asarray(logs - logs.mean() if classes > 2 else np.diff(logs))
+
+
 class Heads:
     """The heads of all targets, each given by its number of classes."""
 

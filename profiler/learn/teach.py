@@ -8,7 +8,7 @@ import numpy as np
 
 from profiler.form import Array, Scorer
 from profiler.learn.forms import Constant, SomeClasses, side_by_side
-from profiler.learn.heads import Heads
+from profiler.learn.heads import Heads, prior_scores
 from profiler.learn.learner import Learner, Lesson
 from profiler.learn.resample import reweigh, smote
 from profiler.parallel import in_order
@@ -71,12 +71,7 @@ def _has_contrast(lesson: Lesson) -> bool:
 
 
 def _prior(lesson: Lesson, seen: Array, classes: int) -> Constant:
-    if not classes:
-        return Constant(
-            np.array([np.average(lesson.y, weights=lesson.weights) if len(lesson.y) else 0.0])
-        )
-    logs = np.log(np.bincount(seen[lesson.y], lesson.weights, classes) + 0.5)
-    return Constant(logs if classes > 2 else np.diff(logs))
+    return Constant(prior_scores(seen[lesson.y] if classes else lesson.y, lesson.weights, classes))
 
 
 def _for_all_classes(scorer: Scorer, seen: Array, classes: int) -> Scorer:
