@@ -38,7 +38,7 @@ def offsets_for(goal: str, logs: Array, y: Array, weights: Array | None = None) 
         return np.zeros(classes)
     # Half of each label is swapped for its probabilities: a rare class's few rows are too noisy
     # to place a threshold by.
-    truth = (np.eye(classes)[y] + np.exp(logs)) / 2
+    truth = (np.eye(classes)[y.astype(np.intp)] + np.exp(logs)) / 2
     weights = np.ones(len(y)) if weights is None else weights
     if goal == "tag-f1":
         cut = best_f1_threshold(logs[:, 1] - logs[:, 0], truth[:, 1], weights=weights)

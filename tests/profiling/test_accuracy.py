@@ -64,6 +64,13 @@ def test_unlabelled_users_help(real):
     assert helped > alone + 0.03
 
 
+def test_the_unlabelled_users_themselves_are_not_tagged_too_surely(real):
+    texts, labels, _ = real("thucnews")
+    model = Profiler().fit(texts[:300], labels[:300], texts[300:4000])
+    sureness = model.predict_proba(texts[300:4000]).max(axis=1).mean()
+    assert sureness < model.score(texts[300:4000], labels[300:4000]) + 0.04
+
+
 def test_classic_learns(real):
     texts, labels, _ = real("shopping")
     scores = Profiler("classic").fit(texts[:1500], labels[:1500]["sentiment"]).scores_["sentiment"]

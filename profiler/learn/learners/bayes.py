@@ -81,8 +81,9 @@ class SelfTrainingLearner(BayesLearner):
     def _from_totals(
         self, totals: Array, smoothing: float, matrix: csr_array, lesson: Lesson
     ) -> Linear:
-        entries = np.diff(matrix.indptr)[lesson.unlabelled].sum()
-        rows = take(matrix, lesson.unlabelled[:: entries // self.max_entries + 1])
+        guessed = _rows_to_guess(lesson, matrix.shape[0])
+        entries = np.diff(matrix.indptr)[guessed].sum()
+        rows = take(matrix, guessed[:: entries // self.max_entries + 1])
         shares = np.bincount(lesson.y) / len(lesson.y)
         model = _log_rates(totals, smoothing)
         for _ in range(self.rounds if rows.nnz else 0):
@@ -95,6 +96,17 @@ class SelfTrainingLearner(BayesLearner):
                 guesses /= guesses.sum(axis=1, keepdims=True)
             model = _log_rates(totals + column_sums(rows, self.weight * guesses), smoothing)
         return model
+
+
+def _rows_to_guess(lesson: Lesson, rows: int) -> Array:
+    """The unlabelled rows, and as large a share of the held-out rows as they are of all rows.
+
+    The model is surer of a row whose guessed label it has learned, and those are the very users
+    who are tagged next. Held-out rows that are treated alike let the stack allow for that.
+    """
+    drawn = np.random.default_rng(lesson.seed).random(rows) < len(lesson.unlabelled) / rows
+    drawn[lesson.rows], drawn[lesson.unlabelled] = False, True
+    return np.flatnonzero(drawn)
 
 
 def _log_rates(totals: Array, smoothing: float) -> Linear:
