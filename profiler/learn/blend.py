@@ -13,7 +13,7 @@ from profiler.learn.heads import Heads, log_probabilities, prior_scores
 
 Loss = Callable[[Array], tuple[float, Array]]
 
-# Noise earns a member up to about this share of the weight. With none, it need not be scored.
+# A smaller share of the weight is set to zero, so that the member need not be scored at all.
 NEGLIGIBLE_SHARE = 0.025
 # A member is noise if its scores agree with the labels by fewer standard errors than this, and by
 # less than this share of the best member's. With few rows, no member can be told from noise.
@@ -48,17 +48,17 @@ class Blender:
                 own = scores[rows, :, columns], codes[rows, head], sample_weight[rows], classes
                 weights[:, columns], bias[columns] = self._weigh(*own)
         summed = np.einsum("rmc,mc->rc", scores, weights) + bias
-        clues = evidence(heads, summed)
-        sample = clues if len(clues) else np.zeros((1, clues.shape[1]))
+        inputs = evidence(heads, summed)
+        sample = inputs if len(inputs) else np.zeros((1, inputs.shape[1]))
         centre, spread = sample.mean(axis=0), _nonzero(sample.std(axis=0))
-        clues = ((clues - centre) / spread).astype(np.float32)
-        correction = np.zeros((clues.shape[1], heads.width))
+        inputs = ((inputs - centre) / spread).astype(np.float32)
+        correction = np.zeros((inputs.shape[1], heads.width))
         for head, (classes, columns) in enumerate(heads):
             rows, read = known[:, head], np.full((2, heads.width), self.across_targets)
             read[:, columns] = True
             if rows.any():
                 fitted = self._correct(
-                    clues[rows][:, read.ravel()],
+                    inputs[rows][:, read.ravel()],
                     summed[rows, columns],
                     codes[rows, head],
                     sample_weight[rows],
@@ -73,7 +73,7 @@ class Blender:
     ) -> tuple[Array, Array]:
         rows, members, width = scores.shape
         centre = scores.mean(axis=0)
-        # With a class a row, NumPy's inner loops are long.
+        # Rows go on the last axis, where NumPy is fastest.
         centred = np.ascontiguousarray((scores - centre).transpose(1, 2, 0), np.float32)
         if width > 1:
             centred -= centred.mean(axis=1, keepdims=True)
@@ -102,20 +102,20 @@ class Blender:
         return weights, prior + found[members:] * unit - (weights * centre).sum(axis=0)
 
     def _correct(
-        self, clues: Array, summed: Array, y: Array, sample_weight: Array, classes: int
+        self, inputs: Array, summed: Array, y: Array, sample_weight: Array, classes: int
     ) -> Array:
         unit = 1.0 if classes else float(_nonzero((y - summed[:, 0]).std()))
         loss = _loss(y, sample_weight, classes, summed, unit)
 
         def objective(parameters: Array) -> tuple[float, Array]:
-            weights = parameters.reshape(-1, clues.shape[1]).astype(np.float32)
-            value, slope = loss(weights @ clues.T)
+            weights = parameters.reshape(-1, inputs.shape[1]).astype(np.float32)
+            value, slope = loss(weights @ inputs.T)
             penalties = self.correction_penalty * parameters
-            gradient = (slope @ clues).ravel() + penalties
+            gradient = (slope @ inputs).ravel() + penalties
             return value + float(parameters @ penalties) / 2, gradient
 
-        found = _minimise(objective, clues.shape[1] * summed.shape[1])
-        return found.reshape(-1, clues.shape[1]).T * unit
+        found = _minimise(objective, inputs.shape[1] * summed.shape[1])
+        return found.reshape(-1, inputs.shape[1]).T * unit
 
 
 def _nonzero(spread: Array) -> Array:

@@ -1,4 +1,4 @@
-"""Where each head's scores stand in a row of scores, and what they mean."""
+"""Heads and their score columns. A head is one class target, one number or one tag."""
 
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise

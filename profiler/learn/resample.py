@@ -20,7 +20,7 @@ def reweigh(lesson: Lesson, method: str) -> Lesson:
     counts = np.bincount(lesson.y)
     if method != "weights" and not _is_too_thin(lesson):
         lesson = _redraw(lesson, counts, method)
-    # This evens out what under-sampling has spared, too.
+    # Under-sampling has a floor, so the classes may still be uneven after it.
     totals = np.bincount(lesson.y, lesson.weights)
     return replace(lesson, weights=lesson.weights * (totals.mean() / totals)[lesson.y])
 

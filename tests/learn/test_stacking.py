@@ -4,9 +4,9 @@ from sklearn.metrics import f1_score, precision_recall_curve
 
 from profiler import Lesson
 from profiler.learn.blend import Blender
-from profiler.learn.decide import best_f1_threshold, offsets_for
 from profiler.learn.heads import Heads, log_probabilities
 from profiler.learn.resample import reweigh, smote
+from profiler.learn.thresholds import best_f1_threshold, offsets_for
 
 
 @pytest.mark.parametrize("seed", range(5))

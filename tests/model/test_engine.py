@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from profiler import ProfilerError, Recipe, get_task
-from profiler.model import engine, rounds
+from profiler.model import engine, folds
+from profiler.model.fit_views import fit_views
 from profiler.profiling.inputs import inputs_of
 
 AUTO = get_task("users").named_recipes()["auto"]
@@ -25,7 +26,7 @@ def fit(recipe, users, labels, **options):
 def test_no_label_reaches_its_own_rows_held_out_score(
     searchers, monkeypatch, large_folds, settings
 ):
-    monkeypatch.setattr(rounds, "LARGE_FOLD", 1 if large_folds else 500)
+    monkeypatch.setattr(folds, "LARGE_FOLD", 1 if large_folds else 500)
     users, labels = searchers(120)
     splits = [(np.flatnonzero(np.arange(120) % 3 != k), np.arange(k, 120, 3)) for k in range(3)]
     changed = labels.copy()
@@ -87,6 +88,51 @@ def test_optimize_says_what_it_picked(searchers, caplog):
     )
     assert len(summary["resampling_scores"]) == 5
     assert f"picked resampling {summary['resample']!r}" in caplog.text
+
+
+@pytest.mark.parametrize("stack", [{"kind": "blend"}, {"kind": "linear"}, None])
+def test_the_heavier_rows_decide_between_conflicting_labels(searchers, stack):
+    users, labels = searchers(100, noise=0)
+    both = pd.concat([labels[["gender"]], labels[["gender"]].replace({"f": "m", "m": "f"})])
+    recipe = replace(QUICK, stack=stack) if stack else Recipe.from_dict(ONE)
+    for weights, agreement in ([9, 1], 1), ([1, 9], 0):
+        options = {"sample_weight": np.repeat(weights, 100), "groups": np.arange(200) % 100}
+        predicted = fit(recipe, users * 2, both, **options).model.predict(inputs_of(users))
+        right = predicted["gender"].labels == labels["gender"]
+        assert right.mean() == pytest.approx(agreement, abs=0.05)
+
+
+def test_the_stack_and_the_thresholds_see_the_weighted_class_shares():
+    labels = pd.DataFrame({"y": ["a", "b"] * 100})
+    recipe = replace(QUICK, optimize="balanced", resample="none")
+    model = fit(recipe, ["hello"] * 200, labels, sample_weight=[4, 1] * 100).model
+    assert model.predict(inputs_of(["hello"]))["y"].probabilities[0, 0] == pytest.approx(0.8, 0.02)
+    assert np.diff(model.top.offsets[0])[0] == pytest.approx(np.log(4), 0.05)
+
+
+def test_only_the_ratios_of_weights_matter_and_zero_hides_a_label(searchers):
+    users, labels = searchers(60)
+    odd = labels.copy()
+    odd.loc[:9, "age"] = "never read"
+    first, second = (
+        fit(QUICK, users, y, sample_weight=[0] * 10 + [weight] * 50).held_out["age"].probabilities
+        for y, weight in ((labels, 1), (odd, 1024))
+    )
+    assert first.shape == (50, 3)
+    np.testing.assert_array_equal(first, second)
+
+
+@pytest.mark.parametrize("weights", [[1] * 3, [0] * 4, [1, 1, 1, -1], [1, 1, 1, None], "abcd"])
+def test_bad_weights_are_refused(weights):
+    with pytest.raises(ProfilerError, match="sample_weight"):
+        fit(QUICK, [*"abcd"], pd.DataFrame({"y": [*"fmfm"]}), sample_weight=weights)
+
+
+def test_the_views_are_fitted_without_labels(searchers):
+    inputs = inputs_of(searchers(60)[0])
+    views = fit_views(AUTO, ["words"], inputs, np.arange(60), {})
+    assert [*views.forms()] == ["tokens", "words"]
+    assert views.output("words").shape[0] == 60
 
 
 def test_many_rows_hold_out_one_fold(searchers):

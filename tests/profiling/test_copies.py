@@ -10,7 +10,7 @@ from profiler import Lesson, Profiler, ProfilerError, get_task
 from profiler.evaluate import stratified
 from profiler.learn.learner import validation_split
 from profiler.model import fit as fit_recipe
-from profiler.model import rounds
+from profiler.model import folds
 from profiler.profiling.copies import with_copies
 from profiler.profiling.inputs import inputs_of
 from profiler.tasks import Dataset
@@ -54,7 +54,7 @@ def test_a_bot_counts_once_in_training_and_widens_an_evaluation():
 
 @pytest.mark.parametrize("large_folds", [False, True])
 def test_no_label_reaches_the_score_of_a_copy(searchers, monkeypatch, large_folds):
-    monkeypatch.setattr(rounds, "LARGE_FOLD", 1 if large_folds else 500)
+    monkeypatch.setattr(folds, "LARGE_FOLD", 1 if large_folds else 500)
     users, labels = searchers(120)
     groups = np.arange(120) // 4
     splits = stratified(labels, 3, groups=groups)

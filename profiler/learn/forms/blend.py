@@ -35,5 +35,8 @@ class Blend(Scorer, kind="learn.blend"):
 
 
 def evidence(heads: Heads, summed: Array) -> Array:
-    """What the correction reads. Probabilities let it say "a child, so not a graduate"."""
+    """The correction's features: every head's sums, and its probabilities.
+
+    With probabilities it can learn rules across targets, such as that a child is no graduate.
+    """
     return np.hstack([summed, heads.expectations(summed)])

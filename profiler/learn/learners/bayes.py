@@ -90,7 +90,7 @@ class SelfTrainingLearner(BayesLearner):
             scores = model.scores(rows)
             scores -= scores.mean(axis=0)
             guesses = probabilities(scores * (self.sharpness / (scores.std() or 1)))
-            # Held to the labelled shares, no class can swallow another.
+            # Rescale the guesses to the labelled class shares, or one class would take every row.
             for _ in range(10):
                 guesses *= shares / (guesses.mean(axis=0) + 1e-12)
                 guesses /= guesses.sum(axis=1, keepdims=True)
@@ -111,7 +111,7 @@ def _rows_to_guess(lesson: Lesson, rows: int) -> Array:
 
 def _log_rates(totals: Array, smoothing: float) -> Linear:
     """From features x classes of summed values to each class's log-rate against the others."""
-    # With a class a row, NumPy's inner loops are long.
+    # Features go on the last axis, where NumPy is fastest.
     logs = np.array(totals.T, np.float32, order="C")
     sizes = logs.sum(axis=1, keepdims=True) + np.float32(1e-9)
     added = smoothing * sizes / sizes.mean()

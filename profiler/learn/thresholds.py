@@ -1,4 +1,4 @@
-"""From probabilities to decisions. Offsets move the decisions and leave the probabilities true."""
+"""Tuning decision thresholds, as offsets to log-probabilities. The probabilities do not change."""
 
 import numpy as np
 
@@ -20,7 +20,7 @@ def best_f1_threshold(
     weights = np.ones(len(order)) if weights is None else weights[order]
     ranked, hits = scores[order], np.cumsum(truth[order] * weights)
     f1 = 2 * hits / (weights.cumsum() + (hits[-1] if positives is None else positives))
-    # A cut cannot part rows of equal score.
+    # A threshold can only fall between two different scores.
     return float(ranked[np.argmax(np.where(np.r_[ranked[1:] < ranked[:-1], True], f1, -1))])
 
 
@@ -36,8 +36,8 @@ def offsets_for(goal: str, logs: Array, y: Array, weights: Array | None = None) 
     classes = logs.shape[1]
     if goal == "accuracy" or not len(y):
         return np.zeros(classes)
-    # Half of each label is swapped for its probabilities: a rare class's few rows are too noisy
-    # to place a threshold by.
+    # Each label is averaged with its predicted probabilities, because a rare class has too few rows
+    # to place a threshold steadily.
     truth = (np.eye(classes)[y.astype(np.intp)] + np.exp(logs)) / 2
     weights = np.ones(len(y)) if weights is None else weights
     if goal == "tag-f1":
@@ -46,7 +46,7 @@ def offsets_for(goal: str, logs: Array, y: Array, weights: Array | None = None) 
     balancing = -np.log(weights @ truth + 0.5)
     if goal == "balanced":
         return np.asarray(balancing)
-    return _climb(logs, truth, weights, balancing / 4)
+    return _coordinate_ascent(logs, truth, weights, balancing / 4)
 
 
 def _score(goal: str, hits: Array, actual: Array, decided: Array) -> float:
@@ -57,18 +57,18 @@ def _score(goal: str, hits: Array, actual: Array, decided: Array) -> float:
     return float((hits[present] / total[present]).mean()) if present.any() else 0.0
 
 
-def _climb(logs: Array, truth: Array, weights: Array, offsets: Array) -> Array:
+def _coordinate_ascent(logs: Array, truth: Array, weights: Array, offsets: Array) -> Array:
     """Raise macro-F1 by moving one class's offset at a time."""
     rows, actual, classes = np.arange(len(logs)), weights @ truth, logs.shape[1]
     for moved in [*range(classes)] * 2:
         others = logs + offsets
         own = others[:, moved].copy()
         others[:, moved] = -np.inf
-        rival = others.argmax(axis=1)
-        lead = own - others[rows, rival]
+        runner_up = others.argmax(axis=1)
+        lead = own - others[rows, runner_up]
         scores = []
         for shift in SHIFTS:
-            decisions = np.where(lead + shift > 0, moved, rival)
+            decisions = np.where(lead + shift > 0, moved, runner_up)
             hits = np.bincount(decisions, weights * truth[rows, decisions], classes)
             scores.append(
                 _score("macro-f1", hits, actual, np.bincount(decisions, weights, classes))
