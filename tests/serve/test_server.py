@@ -53,10 +53,11 @@ def test_a_port_in_use_is_one_message():
 
 def test_a_missing_extra_gives_the_command_to_install_it(start, monkeypatch):
     monkeypatch.delitem(sys.modules, "profiler.serve")
+    monkeypatch.delitem(sys.modules, "profiler.serve.server")
     monkeypatch.setitem(sys.modules, "uvicorn", None)
     result = start()
     assert result.exit_code == 2
-    assert 'pip install ".[serve]"' in result.stderr
+    assert "pip install fastapi uvicorn" in result.stderr
 
 
 def test_the_command_serves_and_logs_neither_text_nor_token(coded_model):

@@ -5,15 +5,14 @@ from typing import Any
 import numpy as np
 
 from profiler.errors import ProfilerError, require_choice
+from profiler.extras import needing
 from profiler.form import Array, Scorer
 from profiler.learn.forms import Trees
 from profiler.learn.learner import Learner, Lesson, validation_split
 from profiler.learn.matrices import dense
 
-try:
+with needing("lightgbm", purpose="the boosting learner"):
     import lightgbm
-except ImportError as error:
-    raise ProfilerError('the boosting learner needs LightGBM: pip install ".[boosting]"') from error
 
 # Bits of a split's decision type in LightGBM's model text.
 DEFAULT_LEFT, HAS_MISSING = 2, 8

@@ -9,16 +9,15 @@ import numpy as np
 from sklearn.preprocessing import StandardScaler
 
 from profiler.errors import ProfilerError
+from profiler.extras import needing
 from profiler.form import Array, Scorer
 from profiler.learn.forms import Layers, Linear
 from profiler.learn.learner import Learner, Lesson, validation_split
 from profiler.learn.matrices import dense
 
-try:
+with needing("torch", purpose="the neural learner"):
     import torch
     from torch import Tensor, nn
-except ImportError as error:
-    raise ProfilerError('the neural learner needs PyTorch: pip install ".[neural]"') from error
 
 
 class NeuralLearner(Learner):
