@@ -1,3 +1,4 @@
+from .errors import AmbiguousError as AmbiguousError
 from .errors import ProfilerError as ProfilerError
 from .errors import require_choice as require_choice
 from .form import Array as Array

@@ -4,10 +4,10 @@ import click
 import pytest
 from click.testing import CliRunner
 
-from profiler import register_command, registry
+from profiler import Recipe, register_command, registry
 from profiler.cli.main import cli
 from profiler.errors import ProfilerError
-from profiler.registry import COMMANDS, TASKS, list_plugins
+from profiler.registry import COMMANDS, LEARNERS, TASKS, list_plugins
 from profiler.tasks import Option, get_task, load_model, register_task
 
 TASK = """
@@ -131,3 +131,16 @@ def test_an_option_s_type_is_checked_alike_from_python_and_the_command(churn, cu
         churn.cross_validate(customers, folds=given)
     result = CliRunner().invoke(cli, ["churn", "cv", str(customers), "--folds", str(given)])
     assert str(refusal.value).partition("; got")[0] in result.stderr
+
+
+def test_a_plugin_s_learner_builds_on_the_shared_trees(snippets, churn, customers, monkeypatch):
+    monkeypatch.setattr(LEARNERS, "registered", {})
+    exec(snippets("plugins.md", "python")[2], {"__name__": "extra"})
+    members = {"trees": {"kind": "extra-trees", "views": ["all"], "trees": 20}}
+    churn.train(
+        customers,
+        file := customers.with_name("model"),
+        recipe=Recipe("extra", {"all": {"kind": "columns"}}, members),
+    )
+    LEARNERS.registered.clear()
+    assert churn.evaluate(file, customers)["scores"]["churned"]["accuracy"] > 0.9

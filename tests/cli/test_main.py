@@ -1,6 +1,8 @@
 import os
+import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -64,3 +66,23 @@ def test_the_command_reference_is_current(tmp_path):
     assert kept == (tmp_path / "commands.md").read_text("utf-8"), (
         "run scripts/write-command-reference"
     )
+
+
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_a_signal_to_stop_leaves_no_draft(install, tmp_path, name):
+    code = (
+        "import click, os, signal, time\n"
+        "from profiler.io.output import atomic_output\n"
+        "@click.command()\n"
+        "@click.argument('path')\n"
+        "def Plugin(path):\n"
+        "    with atomic_output(path):\n"
+        f"        os.kill(os.getpid(), signal.{name})\n"
+        "        time.sleep(60)\n"
+    )
+    env = {"PYTHONPATH": str(install("stopped", "stop", code, "profiler.commands"))}
+    (folder := tmp_path / "out").mkdir()
+    number = getattr(signal, name)
+    default = partial(signal.signal, number, signal.SIG_DFL)  # The tests may run under nohup.
+    done = python("-m", "profiler", "stop", folder / "tags.csv", env=env, preexec_fn=default)
+    assert (done.returncode, list(folder.iterdir())) == (128 + number, [])
