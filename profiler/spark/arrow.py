@@ -1,28 +1,38 @@
-"""Rows between Spark and Python, as Arrow batches."""
+"""Between Spark and Python: rows as Arrow batches, and failures as one message."""
 
-import warnings
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import pyarrow as pa
+from py4j.protocol import Py4JJavaError
+from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame
 from pyspark.sql.pandas.types import from_arrow_schema
+
+from profiler.errors import ProfilerError
 
 Batches = Iterator[pa.RecordBatch]
 
 
 @contextmanager
-def without_pandas_warning() -> Iterator[None]:
-    """Spark warns of its own conversions to pandas 3, of which none is used here."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
+def explained() -> Iterator[None]:
+    """Spark wraps a cause, even one of the product's own, in pages of stack traces."""
+    try:
         yield
+    except (PySparkException, Py4JJavaError) as error:
+        if own := re.search(r"(?:ProfilerError|Ambiguous|AmbiguousError): (.*)", str(error)):
+            raise ProfilerError(own[1]) from error
+        cause = str(getattr(error, "java_exception", error))
+        if "JAVA_GATEWAY_EXITED" in cause:
+            cause = "it did not start; it needs Java 17 or later, and any cause is printed above"
+        causes = re.findall(r"(?m)^\w*Error: .*", cause) or cause.strip().splitlines()[:1]
+        raise ProfilerError(f"Spark failed: {causes[-1]}") from error
 
 
 def mapped(frame: DataFrame, work: Callable[[Batches], Batches], schema: pa.Schema) -> DataFrame:
     """Have the executors turn each partition's batches into batches of ``schema``."""
-    with without_pandas_warning():
-        return frame.mapInArrow(work, from_arrow_schema(schema))
+    return frame.mapInArrow(work, from_arrow_schema(schema))
 
 
 def fetched(frame: DataFrame) -> Iterator[pa.Table]:

@@ -3,35 +3,31 @@
 import os
 import re
 import sys
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote, urlsplit
 
 import pandas as pd
 import pyarrow as pa
-from py4j.protocol import Py4JJavaError
-from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession, functions
 
 from profiler.errors import ProfilerError
-from profiler.io import Source, write_table
-from profiler.io.decoding import TextFile
-from profiler.io.formats.opening import format_of
-from profiler.io.source import ENCODINGS
+from profiler.io import write_table
+from profiler.io.users.reading import _report
 from profiler.io.writing import check_table_output
 from profiler.profiling.coverage import Coverage
 from profiler.profiling.tagging import ID, Tagging
 from profiler.profiling.task import UserProfiling
-from profiler.progress import notices, step
-from profiler.spark.arrow import fetched, without_pandas_warning
+from profiler.progress import step
+from profiler.spark.arrow import explained, fetched
+from profiler.spark.dataframes import Frame, refuse_file_options
 from profiler.spark.executor import VECTOR
-from profiler.spark.rows import POSITION, Rows
-from profiler.spark.scoring import reading_options, tag_rows
+from profiler.spark.parquet import open_files, read_files
+from profiler.spark.rows import POSITION
+from profiler.spark.scoring import VariedCounts, check_side_columns, reading_options, tag_rows
 from profiler.tasks.job import Job
-
-_ROWS_A_FILE = 2**40
 
 
 def predict_file(
@@ -42,8 +38,12 @@ def predict_file(
     The driver writes a local ``output``, the same file that ``predict`` would. To a URI, such as
     ``hdfs://...``, the executors write a folder of Parquet.
     """
-    if given := [name for name in ("encoding", "delimiter", "jobs") if options.get(name)]:
-        raise ProfilerError(f"--spark reads Parquet on MASTER's cores, so it takes no --{given[0]}")
+    are_uris = [_is_uri(location) for location in data]
+    if "-" in data or any(are_uris) != all(are_uris):
+        raise ProfilerError("--spark reads paths or URIs, but not both, and not standard input")
+    refuse_file_options(options, numbered=not any(are_uris))
+    if options.get("jobs"):
+        raise ProfilerError("--spark runs on MASTER's cores, so it takes no --jobs")
     if not master.startswith(("local", "yarn", "spark://", "k8s://")):
         raise ProfilerError(
             f"--spark must be local[N], yarn, spark://... or k8s://...; got {master!r}"
@@ -51,20 +51,25 @@ def predict_file(
     local = None if _is_uri(output) else output
     job = UserProfiling().make_job("predict", data, options, model=model, output=local)
     assert job.model is not None
-    tagging, files = Tagging.of(job.options), _local_files(data)
+    tagging = Tagging.of(job.options)
     tagging.check(job.model)
     _check_outputs(job)
-    with _explained(), session(master) as spark:
-        frame = _read(spark, files) if files else spark.read.parquet(*data)
-        rows = Rows(frame, reading_options(job.options, job.model), ", ".join(data))
-        if rows.select([]).isEmpty():
-            raise ProfilerError(f"{rows.file.name} has no users left")
-        if count := rows.without_id():
-            notices.warning("%s rows have no user id and were left out", f"{count:,}")
-        vectors = bool(job.options["vectors_out"])
-        tags = tag_rows(job.model, rows, tagging.for_coverage(), vectors).persist()
+    reading = reading_options({**job.options, "timezone": job.source.timezone}, job.model)
+    log = None if any(are_uris) else open_files(job.source, reading)
+    with explained(), _without_pandas_warning(), session(master) as spark:
+        if log:
+            rows = read_files(spark, log)
+        else:
+            rows = Frame(spark.read.parquet(*data), ", ".join(data)).users(reading)
+        check_side_columns(job.model, rows)
+        vectors, varied = bool(job.options["vectors_out"]), VariedCounts(spark)
+        tags = tag_rows(job.model, rows, tagging.for_coverage(), vectors, varied).persist()
         try:
             with step("Predicting"):
+                rows.count_rows()
+                rows.count_exclusions()
+                rows.reading.users, rows.reading.varying = tags.count(), varied.total(job.model)
+                _report(rows)  # type: ignore[arg-type]
                 return _write(tags, job, output)
         finally:
             tags.unpersist()
@@ -80,7 +85,7 @@ def session(master: str) -> Iterator[SparkSession]:
         "spark.log.level": "OFF",  # A failure comes back as an exception, and is told once.
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": str(sys.stderr.isatty()).lower(),
-        "spark.sql.session.timeZone": "UTC",  # Times on the clock that Parquet stores.
+        "spark.sql.legacy.parquet.nanosAsLong": "true",
         "spark.sql.optimizer.canChangeCachedPlanOutputPartitioning": "true",
     }
     if master.startswith("local"):
@@ -88,7 +93,7 @@ def session(master: str) -> Iterator[SparkSession]:
         os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
         settings |= {"spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1"}
-    with step("Starting Spark"), without_pandas_warning():
+    with step("Starting Spark"):
         builder = SparkSession.Builder().appName("profiler predict").master(master)
         spark = builder.config(map=dict(settings)).getOrCreate()
     with spark:
@@ -99,19 +104,15 @@ def _is_uri(location: str) -> bool:
     return bool(re.match(r"[a-zA-Z][a-zA-Z0-9+.-]+://", location))
 
 
-def _local_files(data: Sequence[str]) -> list[str]:
-    """The files that ``predict`` would read, in its order; none where Spark lists URIs itself."""
-    if all(map(_is_uri, data)):
-        return []
-    if "-" in data or any(map(_is_uri, data)):
-        raise ProfilerError("--spark reads paths or URIs, but not both, and not standard input")
-    files = Source(data).files
-    for file in files:
-        if format_of(TextFile(file, None, ENCODINGS)) != "parquet":
-            raise ProfilerError(
-                f"--spark reads Parquet, which {file.name} is not; `profiler convert` can make it"
-            )
-    return list(dict.fromkeys(str(file.path.resolve()) for file in files))
+@contextmanager
+def _without_pandas_warning() -> Iterator[None]:
+    """PySpark warns of its conversions to pandas 3, none of which is used here.
+
+    Only the command hides this, since it owns its process. `score` and `train` change no filter.
+    """
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
+        yield
 
 
 def _check_outputs(job: Job) -> None:
@@ -122,22 +123,6 @@ def _check_outputs(job: Job) -> None:
         check_table_output(job.output)
     if job.options["vectors_out"]:
         check_table_output(job.options["vectors_out"])
-
-
-def _read(spark: SparkSession, files: list[str]) -> DataFrame:
-    """The files' rows, each with its place among them all."""
-    # Spark takes a path for a pattern, and one without a scheme for a path in the cluster's store.
-    paths = ["file://" + re.sub(r"([][{}*?\\])", r"\\\1", path) for path in files]
-    frame = spark.read.option("mergeSchema", "true").parquet(*paths)
-    path, row = functions.col("_metadata.file_path"), functions.col("_metadata.row_index")
-    firsts = {file: number * _ROWS_A_FILE for number, file in enumerate(files)}
-    uris = [uri for (uri,) in frame.select(path).distinct().collect()]
-    pairs = [(uri, firsts[unquote(urlsplit(uri).path)]) for uri in uris]
-    starts = spark.createDataFrame(pairs, "` file` string, ` first` long")
-    placed = frame.select("*", path.alias(" file"), row.alias(POSITION))
-    placed = placed.join(functions.broadcast(starts), " file")
-    position = functions.col(" first") + functions.col(POSITION)
-    return placed.withColumn(POSITION, position).drop(" file", " first")
 
 
 def _write(tags: DataFrame, job: Job, output: str) -> dict[str, Any]:
@@ -180,18 +165,3 @@ def _quoted(column: str) -> str:
 def _spread(table: pa.Table) -> pd.DataFrame:
     vectors = pd.DataFrame(table[VECTOR].to_pylist()).add_prefix("vector_")
     return pd.concat([table.select([ID]).to_pandas(), vectors], axis=1)
-
-
-@contextmanager
-def _explained() -> Iterator[None]:
-    """Spark wraps a cause, even one of the product's own, in pages of stack traces."""
-    try:
-        yield
-    except (PySparkException, Py4JJavaError) as error:
-        if own := re.search(r"(?:ProfilerError|Ambiguous): (.*)", str(error)):
-            raise ProfilerError(own[1]) from error
-        cause = str(getattr(error, "java_exception", error))
-        if "JAVA_GATEWAY_EXITED" in cause:
-            cause = "it did not start; it needs Java 17 or later, and any cause is printed above"
-        causes = re.findall(r"(?m)^\w*Error: .*", cause) or cause.strip().splitlines()[:1]
-        raise ProfilerError(f"Spark failed: {causes[-1]}") from error

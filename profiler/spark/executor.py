@@ -1,6 +1,8 @@
 """What runs in an executor's Python process: sorted rows in, tags out."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -10,8 +12,10 @@ import pyarrow as pa
 from pyspark import SparkFiles
 
 from profiler import limits
+from profiler.io.ids import clean_ids
 from profiler.io.texts import Texts, check_length, tidy
 from profiler.io.users.grouping import merged
+from profiler.io.users.optout import OptOut
 from profiler.io.users.reading import BATCH_CHARACTERS
 from profiler.io.users.records import ID, TEXT
 from profiler.model.model import Model
@@ -19,7 +23,7 @@ from profiler.profiling.inputs import inputs_of, open_model, side_columns
 from profiler.profiling.tagging import Tagging, tag_users
 from profiler.profiling.vectors import vector_view
 from profiler.spark.arrow import Batches
-from profiler.spark.rows import POSITION, cell
+from profiler.spark.rows import POSITION, cell, finish_rows
 
 VECTOR = "vector"
 #: The hash of the id, by which a partition is sorted.
@@ -32,23 +36,45 @@ def shipped_model(name: str) -> Model:
     return open_model(SparkFiles.get(name))
 
 
-def tag_partition(
-    name: str, tagging: Tagging, vectors: bool, schema: pa.Schema, batches: Batches
-) -> Batches:
-    """Tag the users of one partition, which is sorted by `HASH`."""
-    for users in merged(map(_by_user, _whole_users(batches))):
-        tags = tagged(shipped_model(name), users, tagging, vectors)
-        columns = [pa.array(tags[field.name], field.type, from_pandas=True) for field in schema]
-        yield from pa.table(columns, schema=schema).to_batches()
+@dataclass(frozen=True)
+class PartitionTagger:
+    """Tags the users of one partition, which is sorted by `HASH`."""
+
+    model_name: str
+    tagging: Tagging
+    vectors: bool
+    output: pa.Schema
+    #: The name of the data, its first ids and its opt-outs, as in `Rows`.
+    name: str
+    examples: list[str]
+    opt_out: OptOut | None
+    #: Takes, for each side column, the number of users whose rows have several values.
+    report_varied: Callable[[Counter[str]], None] | None = None
+
+    def tag(self, batches: Batches) -> Batches:
+        rows, varied = (finish_rows(batch, self.opt_out) for batch in batches), Counter[str]()
+        for users in merged(map(_by_user, _whole_users(rows)), varied):
+            # This refuses rounded ids. A few users alone could look rounded by chance.
+            clean_ids(pd.Series([*self.examples, *users[ID].tolist()]), lambda row: self.name)
+            tags = tagged(shipped_model(self.model_name), users, self.tagging, self.vectors)
+            columns = [pa.array(tags[one.name], one.type, from_pandas=True) for one in self.output]
+            yield from pa.table(columns, schema=self.output).to_batches()
+        if self.report_varied:
+            self.report_varied(varied)
+
+
+def model_inputs(model: Model, users: pd.DataFrame) -> pd.DataFrame:
+    """What the model scores, from merged rows of `Rows.select`."""
+    written = zip(users[ID].tolist(), users[TEXT].tolist(), strict=True)
+    texts = Texts([check_length(tidy(text), repr(user)) for user, text in written])
+    side = {name: users[cell(n)].str.strip() for n, name in enumerate(side_columns(model))}
+    return inputs_of(texts, pd.DataFrame(side))
 
 
 def tagged(model: Model, users: pd.DataFrame, tagging: Tagging, vectors: bool) -> pd.DataFrame:
     """The output of ``predict`` for a row a user, then any `VECTOR`, then `POSITION`."""
     users, ids = users.reset_index(drop=True), users[ID].tolist()
-    written = zip(ids, users[TEXT].tolist(), strict=True)
-    texts = Texts([check_length(tidy(text), repr(user)) for user, text in written])
-    side = {name: users[cell(n)].str.strip() for n, name in enumerate(side_columns(model))}
-    inputs = inputs_of(texts, pd.DataFrame(side))
+    inputs = model_inputs(model, users)
     done: dict[str, Any] = {}
     tags = tag_users(model, ids, inputs, tagging, model.predict(inputs, done) if vectors else None)
     if vectors:

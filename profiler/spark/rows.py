@@ -1,171 +1,187 @@
-"""A DataFrame's rows as the readers of files give them: text cells, less those left out."""
+"""Spark's rows under a schema: clean ids, text cells, the time window and the opt-outs."""
 
-import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, time, timedelta
 from functools import partial, reduce
-from operator import or_
-from pathlib import Path
-from typing import Any, cast
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
+import pyarrow.compute as pc
 from pyspark.sql import Column, DataFrame, functions, types
 
 from profiler.errors import ProfilerError
-from profiler.io import Source, values
-from profiler.io.header import ID_NAMES, distinct_names, find_column, listed
-from profiler.io.source import File
-from profiler.io.times import parse_dates_as_written
-from profiler.io.users.records import ID, TEXT, Options, UserFile, read_ids, time_bound
-from profiler.spark.arrow import Batches, mapped
+from profiler.io.formats.cells import unpack_lists
+from profiler.io.schema import Schema
+from profiler.io.times import Window
+from profiler.io.users.file import _written
+from profiler.io.users.optout import OptOut
+from profiler.io.users.records import ID, TEXT, Reading
+from profiler.spark.arrow import Batches, fetched, mapped
+from profiler.spark.cells import NO_ID, as_text, clean_ids
 
 #: A number that grows from row to row of the input. No heading starts with a space.
 POSITION = " position"
-SAMPLE_ROWS = 1000
-_TIME, _KEY = " time", " key"
-_PADDING = " \t\r\n\xa0\u3000\ufeff"
+_TIME, _CELL = " time", "cell_"
 
 
-class Rows:
-    """The rows of a DataFrame, and the role of each of its columns.
+@dataclass(frozen=True)
+class Table:
+    """A DataFrame whose columns have their roles."""
 
-    ``options`` are those of `read_users`. A last column named `POSITION` gives the rows' order.
-    """
+    name: str
+    data: DataFrame
+    schema: Schema
+    #: For each heading, its column in ``data``. Spark would take a dot in a heading for a field.
+    fields: dict[str, types.StructField]
+    #: The id of each row, before it is cleaned, and the row's `POSITION`.
+    ids: Column
+    position: Column
+    window: Window | None = None
+    #: Whether the names of its folders put all of it outside the time window.
+    is_skipped: bool = False
 
-    def __init__(
-        self, data: DataFrame, options: Mapping[str, Any], name: str, has_text: bool = True
-    ) -> None:
-        if not isinstance(data, DataFrame):
-            raise ProfilerError(f"{name} must be a Spark DataFrame; got {type(data)}")
-        self._options = options
-        self._headings = [heading for heading in data.columns if heading != POSITION]
-        # Columns go by position, so that Spark parses no heading: a dot would mean a field.
-        own = [f"c{n}" for n in range(len(self._headings))]
-        self._data = data.toDF(*own, *data.columns[len(own) :])
-        self._fields = dict(zip(distinct_names(self._headings), self._data.schema, strict=False))
-        self.file = self._roles(name, has_text)
-        if self.file.id is None:
+    def __post_init__(self) -> None:
+        if self.window and not self.schema.time:
             raise ProfilerError(
-                f"{name} has no column of user ids; name one of {listed(self.file.names)} "
-                "with --id-column"
+                f"--since and --until need a time column, and {self.name} has none; "
+                "name it with --time-column"
             )
-        self.id_type = self._fields[self.file.id].dataType
-        self._id = _stripped(self._cells(self.file.id))
 
-    def select(self, wanted: list[str]) -> DataFrame:
-        """`ID`, `TEXT`, the wanted columns as `cell` names them, and `POSITION`."""
-        texts = functions.concat_ws("\t", *map(self._cells, self.file.texts))
-        cells = [
-            self._cells(self.file.require(name)).alias(cell(n)) for n, name in enumerate(wanted)
-        ]
-        given = POSITION in self._data.columns
-        position = functions.col(POSITION) if given else functions.monotonically_increasing_id()
-        columns = [self._id.alias(ID), texts.alias(TEXT), *cells, position.alias(POSITION)]
-        frame = self._in_window(self._data.where(self._id != ""), columns)
-        if (exclude := self._options.get("exclude")) is None:
-            return frame
-        return frame.join(self._excluded(exclude), key_of(frame[ID]) == functions.col(_KEY), "anti")
+    def cells(self, heading: str) -> Column:
+        """A column as text."""
+        own = self.fields[self.schema.headings.of(self.name).require(heading)]
+        return as_text(functions.col(own.name), own.dataType)
 
-    def without_id(self) -> int:
-        """The number of rows that `select` leaves out for want of an id."""
-        return self._data.where(self._id == "").count()
-
-    def _cells(self, name: str) -> Column:
-        return _as_text(self._fields[name])
-
-    def _roles(self, name: str, has_text: bool) -> UserFile:
-        """Judge the columns as those of a file are, by headings alone if those are enough."""
-        try:
-            file = self._sample(name, has_text, 0)
-            if file.times or not (self._options.get("since") or self._options.get("until")):
-                return file
-        except ProfilerError:
-            pass
-        # Even a few rows may cost all the joins behind the DataFrame.
-        return self._sample(name, has_text, SAMPLE_ROWS)
-
-    def _sample(self, name: str, has_text: bool, rows: int) -> UserFile:
-        head = self._data.select(*map(self._cells, self._fields)).limit(rows).collect()
-        columns = [
-            pa.array([row[n] for row in head], pa.string()) for n in range(len(self._fields))
-        ]
-        with tempfile.TemporaryDirectory(prefix="profiler-") as folder:
-            path = Path(folder, "sample.parquet")
-            pq.write_table(pa.table(columns, self._headings), path)
-            return UserFile(File(name, path), Source(path), cast(Options, self._options), has_text)
-
-    def _in_window(self, data: DataFrame, columns: list[Column]) -> DataFrame:
-        since, until = (
-            time_bound(self._options.get(end), f"--{end}") for end in ("since", "until")
-        )
-        if not (self.file.texts and (since or until)):
-            return data.select(*columns)
-        if not self.file.times:
-            raise ProfilerError(
-                f"--since and --until need a time column, and {self.file.name} has none"
-            )
-        heading, field = self.file.times[0], self._fields[self.file.times[0]]
-        if isinstance(
-            field.dataType, types.DateType | types.TimestampType | types.TimestampNTZType
-        ):
+    def inside_window(self, data: DataFrame, columns: list[Column]) -> DataFrame:
+        """Some columns of those rows of ``data`` that are inside the time window."""
+        if self.is_skipped or not (self.window and self.schema.time):
+            return data.where(functions.lit(not self.is_skipped)).select(*columns)
+        own = self.fields[self.schema.time]
+        if bounds := _bounds(self.window, own.dataType):
             # Spark compares these itself, and so can skip whole files.
-            time = functions.col(field.name)
-            kind = "timestamp" if field.dataType == types.TimestampType() else "timestamp_ntz"
-            data = data.where(time >= functions.lit(str(since)).cast(kind)) if since else data
-            data = data.where(time <= functions.lit(str(until)).cast(kind)) if until else data
+            (first, last), times = bounds, functions.col(own.name)
+            data = data if first is None else data.where(times >= first)
+            data = data if last is None else data.where(times <= last)
             return data.select(*columns)
-        timed = data.select(*columns, self._cells(heading).alias(_TIME))
-        kinds = {name: pa.int64() if name == POSITION else pa.string() for name in timed.columns}
-        window = since or pd.Timestamp.min, until or pd.Timestamp.max
-        within = partial(_within, window, self.file.name, heading)
-        return mapped(timed, within, pa.schema(kinds)).drop(_TIME)
+        timed = data.select(*columns, self.cells(self.schema.time).alias(_TIME))
+        inside = partial(_inside, self.window, self.name, self.schema.time)
+        return timed.mapInArrow(inside, timed.schema).drop(_TIME)
 
-    def _excluded(self, exclude: Any) -> DataFrame:
-        if not isinstance(exclude, DataFrame):
-            ids = pa.table({_KEY: pa.array(read_ids(exclude, self.file.id), pa.string())})
-            return self._data.sparkSession.createDataFrame(ids)
-        usual = (find_column(exclude.columns, name) for name in [self.file.id or "", *ID_NAMES])
-        column = next(filter(None, usual), exclude.columns[0])
-        ids = Rows(exclude, {"id_column": column}, "exclude", has_text=False).select([])
-        return ids.select(key_of(ids[ID]).alias(_KEY))
+
+@dataclass
+class Rows:
+    """The tables of a run as one log. It is to Spark what `Log` is to files."""
+
+    name: str
+    tables: list[Table]
+    #: That of the first table. The others have the same roles, perhaps under other headings.
+    schema: Schema
+    #: The ids of the first rows.
+    examples: list[str]
+    opt_out: OptOut | None = None
+    reading: Reading = field(default_factory=Reading)
+
+    def select(self, wanted: Sequence[str], texts: bool = True) -> DataFrame:
+        """`ID`, `POSITION`, the wanted columns as `cell` names them, and each column of text.
+
+        Pass its batches through `finish_rows`, which does the part that needs Python.
+        """
+        parts = []
+        for table in self.tables:
+            written = table.schema.texts if texts else []
+            columns = [clean_ids(table.ids).alias(ID), table.position.alias(POSITION)]
+            columns += [table.cells(name).alias(cell(n)) for n, name in enumerate(wanted)]
+            columns += [table.cells(name).alias(f"{TEXT}{n}") for n, name in enumerate(written)]
+            # Rows with no id can be many, and the shuffle would send them all to one task.
+            parts.append(table.inside_window(table.data.where(~table.ids.isin(NO_ID)), columns))
+        return reduce(lambda a, b: a.unionByName(b, allowMissingColumns=True), parts)
+
+    def fetch(self, selected: DataFrame) -> Iterator[pd.DataFrame]:
+        """Rows of `select` on the driver, finished, by id and then in the order of the input."""
+        for table in fetched(selected.orderBy(ID, POSITION)):
+            for batch in table.to_batches():
+                yield finish_rows(batch, self.opt_out).to_pandas()
+
+    def count_rows(self) -> None:
+        """Fill in the counts of rows in `reading`. This reads the ids and times in the window."""
+        for table in self.tables:
+            has_no_id = clean_ids(table.ids).isin(NO_ID).alias("no_id")
+            groups = table.inside_window(table.data, [has_no_id]).groupBy("no_id").count()
+            counts = {row["no_id"]: row["count"] for row in groups.collect()}
+            inside = sum(counts.values())
+            rows = table.data.count() if table.window or table.is_skipped else inside
+            self.reading.rows += rows
+            self.reading.rows_without_id += counts.get(True, 0)
+            self.reading.rows_outside_window += rows - inside
+
+    def count_exclusions(self) -> None:
+        """Fill in the counts of opt-outs in `reading`. This reads the ids of all the rows."""
+        if self.opt_out is None:
+            return
+        parts = [table.data.select(clean_ids(table.ids).alias(ID)) for table in self.tables]
+        users = reduce(lambda a, b: a.union(b), parts).distinct()
+        covered = mapped(users, partial(_covered, self.opt_out), pa.schema({ID: pa.string()}))
+        for table in fetched(covered):
+            self.opt_out.covers(table[ID].to_pandas())
+        self.reading.excluded_users = self.opt_out.excluded
+        self.reading.unmatched_exclusions = self.opt_out.unmatched
 
 
 def cell(number: int) -> str:
     """The name that `Rows.select` gives to a wanted column."""
-    return f"cell_{number}"
+    return f"{_CELL}{number}"
 
 
-def key_of(ids: Column) -> Column:
-    """Ids as two tables are matched by: Spark's side of `profiler.io.users.log.id_keys`."""
-    return functions.regexp_replace(ids, r"^([0-9]+)\.0$", "$1")
+def finish_rows(batch: pa.RecordBatch, opt_out: OptOut | None) -> pa.RecordBatch:
+    """Rows of `Rows.select` with one `TEXT`, less those that have no id or are excluded."""
+    unwanted = pc.is_in(batch[ID], pa.array(NO_ID))
+    if opt_out:
+        unwanted = pc.or_(unwanted, pa.array(opt_out.covers(batch[ID].to_pandas())))
+    if pc.any(unwanted).as_py():
+        batch = batch.filter(pc.invert(unwanted))
+    columns, texts = {}, []
+    for name, cells in zip(batch.schema.names, batch.columns, strict=True):
+        if name.startswith(TEXT):
+            texts.append(_written(unpack_lists(cells.cast(pa.string()).fill_null("")), False))
+        else:
+            columns[name] = (
+                unpack_lists(cells.cast(pa.string())) if name.startswith(_CELL) else cells
+            )
+    texts = texts or [pa.repeat("", len(batch))]
+    columns[TEXT] = pc.binary_join_element_wise(*texts, "\t") if texts[1:] else texts[0]
+    return pa.record_batch(columns)
 
 
-def _stripped(text: Column) -> Column:
-    """Trimming costs a quarter of the scan, and few ids need it."""
-    padded = reduce(or_, (text.startswith(space) | text.endswith(space) for space in _PADDING))
-    return functions.when(padded, functions.btrim(text, functions.lit(_PADDING))).otherwise(text)
+def in_sample(share: float) -> Column:
+    """Whether a row is of a sample of whole users. `UserSample` draws by the same hash."""
+    return functions.crc32(functions.col(ID).cast("binary")) < min(share, 1) * 2**32
 
 
-def _as_text(field: types.StructField) -> Column:
-    """Spark's side of the readers' `as_text`, so that a user's rows meet under one id."""
-    column = functions.col(field.name)
-    text = column.cast("string")
-    if isinstance(field.dataType, types.ArrayType):
-        text = functions.array_join(column.cast("array<string>"), "\t")
-    elif isinstance(field.dataType, types.FloatType | types.DoubleType):
-        is_whole = (functions.abs(column) < 1e15) & (column % 1 == 0)
-        text = functions.when(is_whole, column.cast("long").cast("string")).when(
-            ~functions.isnan(column), text
-        )
-    return functions.coalesce(text, functions.lit(""))
+def _bounds(window: Window, kind: types.DataType) -> list[Column | None]:
+    """The window's ends as constants of a column's type; none if that is not a date or a time."""
+    if isinstance(kind, types.TimestampType):
+        return [end and _instant(end) for end in window.instants()]
+    if not isinstance(kind, types.DateType | types.TimestampNTZType):
+        return []
+    first, last = window.clock_times()
+    if isinstance(kind, types.DateType) and first and first.time() != time.min:
+        first += timedelta(days=1)  # A date stands for its midnight, which has passed.
+    return [end and functions.lit(str(end)).cast(kind) for end in (first, last)]
 
 
-def _within(
-    window: tuple[pd.Timestamp, pd.Timestamp], name: str, heading: str, batches: Batches
-) -> Batches:
-    """Times in text or digits are read by the product's own parser, on the executors."""
+def _instant(moment: datetime) -> Column:
+    microseconds = (moment - datetime(1970, 1, 1, tzinfo=UTC)) // timedelta(microseconds=1)
+    return functions.timestamp_micros(functions.lit(microseconds))
+
+
+def _inside(window: Window, name: str, heading: str, batches: Batches) -> Batches:
+    """Times in text or digits are read on the executors, by the parser that reads files."""
+    for batch in filter(len, batches):
+        times = batch[_TIME].to_pandas().rename(heading)
+        yield batch.filter(pa.array(window.contains(times, lambda row: name)))
+
+
+def _covered(opt_out: OptOut, batches: Batches) -> Batches:
     for batch in batches:
-        cells = batch[_TIME].to_pandas().rename(heading)
-        times = values.checked(cells, parse_dates_as_written, "date", lambda row: name)
-        yield batch.filter(pa.array(times.between(*window)))
+        yield batch.filter(pa.array(opt_out.covers(batch[ID].to_pandas())))

@@ -2,6 +2,7 @@
 
 import hashlib
 import tempfile
+from collections import Counter
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
@@ -9,59 +10,136 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-from pyspark import SparkFiles
+from pyspark import AccumulatorParam, SparkFiles, TaskContext
 from pyspark.sql import DataFrame, SparkSession, functions, types
 
 from profiler.errors import ProfilerError
-from profiler.io.users.records import ID, TEXT
+from profiler.io.users.grouping import merged
+from profiler.io.users.records import ID, TEXT, Options
 from profiler.model.loading import ModelLike
 from profiler.model.model import Model
 from profiler.profiling import options as declared
-from profiler.profiling.inputs import open_model, side_columns
+from profiler.profiling.inputs import open_model, schema_of, side_columns
 from profiler.profiling.tagging import ID as USER_ID
 from profiler.profiling.tagging import Tagging
-from profiler.spark.arrow import mapped
-from profiler.spark.executor import HASH, VECTOR, tag_partition, tagged
-from profiler.spark.rows import POSITION, Rows, cell
+from profiler.progress import notices
+from profiler.spark.arrow import explained, mapped
+from profiler.spark.dataframes import Frame, refuse_file_options
+from profiler.spark.executor import HASH, VECTOR, PartitionTagger, model_inputs, tagged
+from profiler.spark.rows import POSITION, Rows, cell, in_sample
+from profiler.tabular.seen import check_inputs
+from profiler.tasks.options import READING
+
+#: Side columns are checked on a sample of users who have about this many rows between them.
+CHECKED_ROWS = 200_000
 
 
 def score(
     model: ModelLike, dataframe: DataFrame, *, vectors: bool = False, **options: Any
 ) -> DataFrame:
-    """Tag each user of a DataFrame of events or of users. The columns are those of ``predict``.
+    """Tag each user of a DataFrame, as ``profiler predict`` tags those of a file.
 
-    ``model`` is a file or a fitted `Profiler`. ``options`` are those of ``predict``, spelt as
-    ``min_precision=0.9``; ``exclude`` may be a DataFrame. ``vectors`` adds the column ``vector``.
+    Parameters
+    ----------
+    model : str, path or Profiler
+        A model file on the driver, or a fitted `Profiler`.
+    dataframe : pyspark.sql.DataFrame
+        A row for each event or user, in any order. The columns that the model was trained on are
+        read if they are there.
+    vectors : bool, default False
+        Add the column ``vector``, with the numbers of ``--vectors-out``.
+    **options
+        The options of ``profiler predict``, spelled as ``min_precision=0.9``. ``exclude`` may be
+        a file on the driver or a DataFrame.
+
+    Returns
+    -------
+    pyspark.sql.DataFrame
+        A row for each user, in no set order, with the columns of ``predict``. It is lazy: the
+        users are scored when it is written or collected.
     """
-    values = checked(options)
-    opened = open_model(model)
-    rows = Rows(dataframe, reading_options(values, opened), "the DataFrame")
-    tags = tag_rows(opened, rows, Tagging.of(values), vectors).drop(POSITION)
+    values = _checked(options)
+    opened, tagging = open_model(model), Tagging.of(values)
+    tagging.check(opened)
+    with explained():
+        rows = Frame(dataframe, "the DataFrame").users(reading_options(values, opened))
+        notices.info("%s: %s", rows.name, rows.schema.describe([]))
+        for name, count in check_side_columns(opened, rows).items():
+            notices.warning(
+                "%s: %s sampled users have several values of %r; each one's commonest is taken",
+                *(rows.name, f"{count:,}", name),
+            )
+    tags = tag_rows(opened, rows, tagging, vectors).drop(POSITION)
     # Whole numbers stay whole numbers, so that the tags join back to the caller's tables.
-    is_number = isinstance(rows.id_type, types.IntegralType)
-    return tags.withColumn(USER_ID, tags[USER_ID].cast(rows.id_type)) if is_number else tags
+    id_type = rows.tables[0].fields[rows.schema.id or ""].dataType
+    is_number = isinstance(id_type, types.IntegralType)
+    return tags.withColumn(USER_ID, tags[USER_ID].cast(id_type)) if is_number else tags
 
 
-def reading_options(values: Mapping[str, Any], model: Model) -> dict[str, Any]:
-    """What `Rows` needs of the options of ``predict``."""
-    return {**declared.reading_options(values, labelled=False), "features": side_columns(model)}
+def reading_options(values: Mapping[str, Any], model: Model) -> Options:
+    """The options of `read_users` that read data as the model's training data was read."""
+    options = declared.reading_options(values, labelled=False)
+    return options | {"features": side_columns(model), "schema": schema_of(model)}
 
 
-def tag_rows(model: Model, rows: Rows, tagging: Tagging, vectors: bool) -> DataFrame:
+def check_side_columns(model: Model, rows: Rows) -> dict[str, int]:
+    """`check_inputs` on a sample of users. For each column, count those with several values."""
+    if not (names := side_columns(model)):
+        return {}
+    selected, varied = rows.select(names, texts=False), Counter[str]()
+    sample = selected.where(in_sample(CHECKED_ROWS / (selected.count() or 1)))
+    if users := list(merged(rows.fetch(sample), varied)):
+        check_inputs(model, model_inputs(model, pd.concat(users)))
+    return {name: varied[cell(n)] for n, name in enumerate(names) if varied[cell(n)]}
+
+
+class VariedCounts:
+    """Gathers from the executors how many users have several values of each side column."""
+
+    def __init__(self, spark: SparkSession) -> None:
+        # Kept by partition, so that a task that runs twice counts once.
+        self._counts = spark.sparkContext.accumulator({}, _Update())
+
+    def add(self, varied: Counter[str]) -> None:
+        """Take a partition's counts, on its executor."""
+        task = TaskContext.get()
+        self._counts.add({task and task.partitionId(): varied})
+
+    def total(self, model: Model) -> dict[str, int]:
+        """The counts by column, on the driver, once the tags have been computed."""
+        total = sum(self._counts.value.values(), Counter[str]())
+        return {name: total[cell(n)] for n, name in enumerate(side_columns(model))}
+
+
+class _Update(AccumulatorParam[dict[Any, Any]]):
+    def zero(self, value: dict[Any, Any]) -> dict[Any, Any]:
+        return {}
+
+    def addInPlace(self, value1: dict[Any, Any], value2: dict[Any, Any]) -> dict[Any, Any]:
+        value1.update(value2)
+        return value1
+
+
+def tag_rows(
+    model: Model, rows: Rows, tagging: Tagging, vectors: bool, varied: VariedCounts | None = None
+) -> DataFrame:
     """The tags, with each user's first `POSITION`."""
-    tagging.check(model)
     selected, schema = rows.select(side_columns(model)), _schema(model, tagging, vectors)
     # A sort spills to disk, where collect_list would hold a user's rows in the JVM's heap. On one
     # number Spark sorts by radix, so the rest of the order is left to the executor's Python.
     hashed = selected.repartition(ID).withColumn(HASH, functions.xxhash64(ID))
-    grouped = hashed.sortWithinPartitions(HASH)
-    name = _ship(model, selected.sparkSession)
-    return mapped(grouped, partial(tag_partition, name, tagging, vectors, schema), schema)
+    name, report = _ship(model, selected.sparkSession), varied.add if varied else None
+    tagger = PartitionTagger(
+        name, tagging, vectors, schema, rows.name, rows.examples, rows.opt_out, report
+    )
+    return mapped(hashed.sortWithinPartitions(HASH), partial(PartitionTagger.tag, tagger), schema)
 
 
-def checked(given: Mapping[str, Any]) -> dict[str, Any]:
-    """Every option of ``predict`` that is not about files, checked and with its default."""
-    options = {one.name: one for one in (*declared.USERS, *declared.OUTPUT) if one.type != "output"}
+def _checked(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Every option of ``predict`` that suits a DataFrame, checked and with its default."""
+    refuse_file_options(given)
+    known = (*declared.USERS, *declared.OUTPUT, *READING)
+    options = {one.name: one for one in known if one.type != "output"}
     if unknown := [name for name in given if name not in options]:
         raise ProfilerError(
             f"score has no option {unknown[0]!r}; it has {', '.join(options)}, vectors"
@@ -90,7 +168,8 @@ def _schema(model: Model, tagging: Tagging, vectors: bool) -> pa.Schema:
 def _ship(model: Model, spark: SparkSession) -> str:
     """Have each executor fetch the model's file, once however many jobs use it, and name it."""
     # Executors fetch it only when they need it, so it lies where Spark clears up at the end.
-    folder = Path(SparkFiles.getRootDirectory(), "profiler")
+    # That folder is on Python's path, where a subfolder named as a package would hide the package.
+    folder = Path(SparkFiles.getRootDirectory(), "profiler-models")
     folder.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         model.save(draft := Path(scratch, "model"))

@@ -1,29 +1,38 @@
 """Spark picks the labelled users and a sample of the rest. The driver trains on those."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import pandas as pd
 from pyspark.sql import DataFrame, functions
 
 from profiler.errors import ProfilerError
-from profiler.io import write_table
+from profiler.io import Source, write_table
+from profiler.io.schema import Schema
+from profiler.io.source import File
+from profiler.io.users.labels import LabelColumn
 from profiler.io.users.records import ID, TEXT
+from profiler.io.users.sampling import UNLABELLED_CHARACTERS
 from profiler.io.users.targets import label_columns
-from profiler.profiling import options as declared
-from profiler.profiling.inputs import UNLABELLED_CHARACTERS
+from profiler.profiling.options import reading_options
 from profiler.profiling.task import UserProfiling
-from profiler.spark.arrow import fetched
-from profiler.spark.rows import POSITION, Rows, cell, key_of
+from profiler.progress import notices, step
+from profiler.spark.arrow import explained
+from profiler.spark.cells import is_plain
+from profiler.spark.dataframes import Frame, refuse_file_options
+from profiler.spark.rows import Rows, cell, in_sample
+from profiler.tasks.job import Dataset, Job
 
 if TYPE_CHECKING:
     from profiler.profiling.estimator import Profiler
 
-#: Options that Spark has applied by the time that the driver reads the rows.
-_APPLIED = ("id_column", "text_column", "time_column", "since", "until", "exclude")
-_BUCKETS = 2**31
+_LABELLED = " labelled"
 
 
 def train(
@@ -34,76 +43,198 @@ def train(
     unlabelled: DataFrame | None = None,
     **options: Any,
 ) -> "Profiler":
-    """Train on the users of ``dataframe`` who have labels, there or in the table ``labels``.
+    """Train a model on the users of a DataFrame.
 
-    A sample of ``unlabelled``, which may be ``dataframe`` itself, is learned from too. ``options``
-    are those of ``train``, spelt as ``target="age"``. The model is saved to ``output`` if given.
+    Spark selects the users who have labels and a bounded sample of the others. The driver trains
+    on them as ``profiler train`` does.
+
+    Parameters
+    ----------
+    dataframe : pyspark.sql.DataFrame
+        A row for each event or user, with a column of user ids and one or more of text.
+    output : str or path, optional
+        The model file to write. An existing file that is not a model is refused.
+    labels : pyspark.sql.DataFrame, optional
+        Ids and labels. By default the labels are columns of ``dataframe``.
+    unlabelled : pyspark.sql.DataFrame, optional
+        More users to learn from. Only their text is needed.
+    **options
+        The options of ``profiler train``, spelled as ``target="age"``. ``exclude`` may be a file
+        on the driver or a DataFrame.
+
+    Returns
+    -------
+    Profiler
+        The fitted model. It keeps the DataFrame's schema, which later scoring follows.
     """
     from profiler.profiling.estimator import load
 
-    task = UserProfiling()
-    given = {o.name: o.value(options.get(o.name)) for o in task.options if o.name != "exclude"}
-    reading = declared.reading_options(given | {"exclude": options.get("exclude")}, labelled=True)
-    rows, features = Rows(dataframe, reading, "the DataFrame"), list(reading["features"])
-    source = rows if labels is None else Rows(labels, reading, "labels", has_text=False)
-    candidates = label_columns(source.file, reading, rows.file.is_sogou)
-    names = [source.file.require(column.name) for column in candidates]
-    unknown = [*map(str, reading["unknown"]), *(["0"] if rows.file.is_sogou else [])]
-    known = _labelled(source, names, unknown)
+    refuse_file_options(options)
+    exclude = options.pop("exclude") if isinstance(options.get("exclude"), DataFrame) else None
     with tempfile.TemporaryDirectory(prefix="profiler-") as folder:
-        # As files, the rows go through the very reader of `profiler train`, with all its checks.
-        files = {name: Path(folder, f"{name}.parquet") for name in ("data", "labels", "unlabelled")}
-        wanted = [*features, *(names if labels is None else [])]
-        _fetch(_among(rows.select(wanted), known), rows, wanted, files["data"])
-        if labels is not None:
-            _fetch(_among(source.select(names), known).drop(TEXT), rows, names, files["labels"])
-        if unlabelled is not None:
-            others = Rows(unlabelled, reading, "unlabelled").select(features)
-            _fetch(_sampled(others), rows, features, files["unlabelled"])
-        rest = {name: value for name, value in options.items() if name not in _APPLIED}
-        rest |= {name: files[name] for name in ("labels", "unlabelled") if files[name].exists()}
-        # The files have fewer columns, so they show neither positions nor Sogou's layout.
-        rest |= {name: _named(source, given[name]) for name in ("target", "multi_label", "numeric")}
-        rest["unknown"] = unknown
+        task = _SparkTraining(Path(folder), dataframe, labels, unlabelled, exclude)
         path = Path(output or Path(folder, "model"))
-        task.train(
-            files["data"], path, id_column=rows.file.id, text_column=rows.file.texts[0], **rest
-        )
+        # This checks the options and the output before it calls `read`.
+        task.train(Path(folder, "data.parquet"), path, **options)
         return load(path)
 
 
-def _named(rows: Rows, columns: Sequence[str | int]) -> list[str]:
-    return [rows.file.require(one) if str(one).isdecimal() else str(one) for one in columns]
+@dataclass(frozen=True)
+class _Fetched(Source):
+    """A temporary file of fetched rows, which messages call by the name of their DataFrame."""
+
+    title: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.title
+
+    @cached_property
+    def files(self) -> list[File]:
+        return [File(self.title, path) for path in self.locations]
 
 
-def _labelled(rows: Rows, names: list[str], unknown: list[str]) -> DataFrame:
-    """The ids of the users who have something in a column that may be a target."""
-    has_label = functions.lit(False)
-    for number in range(len(names)):
-        has_label |= ~functions.trim(cell(number)).isin(["", *unknown])
-    known = rows.select(names).where(has_label)
-    if known.isEmpty():
-        raise ProfilerError(f"no user in {rows.file.name} has a label")
-    return known.select(key_of(functions.col(ID)).alias("known"))
+@dataclass
+class _SparkTraining(UserProfiling):
+    """The task ``users``, reading DataFrames. Labels and targets are judged as those of files."""
+
+    folder: Path
+    dataframe: DataFrame
+    labels: DataFrame | None
+    unlabelled: DataFrame | None
+    exclude: DataFrame | None
+
+    def read(self, job: Job) -> Dataset:
+        given = {**reading_options(job.options, labelled=True), "labels": self.labels is not None}
+        given |= {"timezone": job.source.timezone}
+        given |= {} if self.exclude is None else {"exclude": self.exclude}
+        with explained(), step("Selecting users on Spark"):
+            frame = Frame(self.dataframe, "the DataFrame")
+            users = frame.users(given)
+            on_driver = self._fetch_all(frame, users, given, job)
+        data = super().read(on_driver)
+        # The fetched file lacks the unused columns, so the model is given the DataFrame's schema.
+        schema = replace(users.schema, targets=data.record["schema"]["targets"])
+        reading = {"format": "spark", "files": [], "columns": schema.roles}
+        reading |= {"excluded_users": users.reading.excluded_users}
+        reading |= {"unmatched_exclusions": users.reading.unmatched_exclusions}
+        record = {"schema": schema.to_dict(), "reading": data.record["reading"] | reading}
+        return replace(data, record={**data.record, **record})
+
+    def _fetch_all(self, frame: Frame, users: Rows, given: dict[str, Any], job: Job) -> Job:
+        """Fetch the rows to learn from, and return the job that reads them."""
+        schema, source = users.schema, users
+        if self.labels is not None:
+            frame = Frame(self.labels, "the DataFrame of labels")
+            source = frame.labels(given, users)
+        columns = _label_columns(source, given)
+        names = [source.schema.headings.require(column.name) for column in columns]
+        labelled = _labelled_ids(frame, source, dict(zip(names, columns, strict=True)))
+        # Positions in the DataFrame are not those in the fetched file, so columns go by name.
+        options = {**job.options, "since": None, "until": None, "exclude": None}
+        options |= {"id_column": schema.id, "text_column": schema.texts, "time_column": schema.time}
+        for option in ("target", "multi_label", "numeric"):
+            options[option] = [_by_name(source.schema, one) for one in options[option]]
+        options["feature"] = [_by_name(schema, one) for one in options["feature"]]
+
+        wanted = [*schema.features, schema.time, *(names if source is users else [])]
+        cells = _beside_text(schema, wanted)
+        rows, share = users.select(cells), _share(users)
+        rows = rows.join(labelled.withColumn(_LABELLED, functions.lit(True)), ID, "left")
+        rows = rows.where(functions.col(_LABELLED).isNotNull() | in_sample(share)).drop(_LABELLED)
+        title = users.name if share >= 1 else f"{users.name} (its unlabelled users sampled)"
+        data = self._fetch("data", users, rows, schema, cells)
+        if data is None:
+            raise ProfilerError(f"{users.name} has no users left")
+        if source is not users:
+            cells = _beside_text(source.schema, names)
+            rows = source.select(cells).join(labelled, ID, "semi")
+            # Under the data's heading, the ids are not searched for a second time.
+            headed = source.schema if schema.id in cells else replace(source.schema, id=schema.id)
+            options["labels"] = self._fetch("labels", source, rows, headed, cells)
+            if options["labels"] is None:
+                raise ProfilerError(f"every user in {source.name} is excluded")
+        if self.unlabelled is not None and self.unlabelled is not self.dataframe:
+            others = Frame(self.unlabelled, "the unlabelled DataFrame").unlabelled(users)
+            cells = [name for name in schema.features if others.schema.headings.named(name)]
+            rows = others.select(cells).where(in_sample(_share(others)))
+            options["unlabelled"] = self._fetch("unlabelled", others, rows, schema, cells)
+        users.count_exclusions()
+        if count := users.reading.excluded_users:
+            notices.info("%s: %s users were excluded", users.name, f"{count:,}")
+        if count := users.reading.unmatched_exclusions:
+            notices.warning("%s: %s of the ids to exclude matched nobody", users.name, f"{count:,}")
+        return replace(job, source=replace(data, title=title), options=options)
+
+    def _fetch(
+        self, stem: str, rows: Rows, selected: DataFrame, schema: Schema, cells: list[str]
+    ) -> _Fetched | None:
+        """Write rows under the headings of ``schema``; None if there are none.
+
+        They are in the order of their ids, so that no partitioning changes the folds.
+        """
+        headings = {ID: schema.id, **{cell(n): name for n, name in enumerate(cells)}}
+        # The texts are joined already, so the first of their columns holds them all.
+        headings |= {TEXT: schema.texts[0]} if schema.texts else {}
+        blank = dict.fromkeys(schema.texts[1:], "")
+        frames = (
+            frame[list(headings)].rename(columns=headings).assign(**blank)
+            for frame in filter(len, rows.fetch(selected))
+        )
+        if (first := next(frames, None)) is None:
+            return None
+        write_table(chain([first], frames), path := self.folder / f"{stem}.parquet")
+        return _Fetched(path, title=rows.name)
 
 
-def _among(frame: DataFrame, known: DataFrame) -> DataFrame:
-    return frame.join(known, key_of(functions.col(ID)) == functions.col("known"), "semi")
+def _label_columns(source: Rows, given: Mapping[str, Any]) -> list[LabelColumn]:
+    """The named targets, or else the columns that may prove to be targets."""
+    headings, fields = source.schema.headings.of(source.name), source.tables[0].fields
+    return [
+        column
+        for column in label_columns(source.schema, headings, given)  # type: ignore[arg-type]
+        if column.kind != "candidate" or is_plain(fields[column.name].dataType)
+    ]
 
 
-def _sampled(frame: DataFrame) -> DataFrame:
-    """Whole users, by a hash of their ids, with about twice the text that training keeps."""
-    characters = frame.select(functions.sum(functions.length(TEXT))).collect()[0][0]
-    share = min(1.0, 2 * UNLABELLED_CHARACTERS / (characters or 1))
-    bucket = functions.pmod(functions.xxhash64(ID), functions.lit(_BUCKETS))
-    return frame.where(bucket < share * _BUCKETS)
+def _labelled_ids(frame: Frame, source: Rows, columns: dict[str, LabelColumn]) -> DataFrame:
+    """The ids of the users who may have a label.
+
+    The sample shows how "unknown" is spelled, and which columns have too many values to count.
+    """
+    samples = dict(zip(source.schema.columns, frame.sample, strict=True))
+    has_label, names = functions.lit(False), []
+    for name, column in columns.items():
+        values = pd.Series(samples[name].cells, range(1, len(samples[name].cells) + 1), "str")
+        known, _ = column.encode(source.name, values.rename(name))
+        if not column.overflowed:
+            unknown = {"", *values} - {*values.iloc[known]}
+            has_label |= ~functions.col(cell(len(names))).isin(sorted(unknown))
+            names.append(name)
+    if not names:
+        raise ProfilerError(
+            f"{source.name} has no label column; name one with --target, or give --labels"
+        )
+    labelled = source.select(names, texts=False).where(has_label).select(ID)
+    if labelled.isEmpty():
+        raise ProfilerError(f"no user in {source.name} has a label")
+    return labelled.distinct()
 
 
-def _fetch(frame: DataFrame, like: Rows, wanted: list[str], path: Path) -> None:
-    """Write the rows in the order of their ids, so that no partitioning changes the folds."""
-    if frame.isEmpty():
-        raise ProfilerError(f"no user is left in the {path.stem}; do the ids of the labels match?")
-    headings = {ID: like.file.id, TEXT: like.file.texts[0]}
-    headings |= {cell(number): name for number, name in enumerate(wanted)}
-    tables = fetched(frame.orderBy(ID, POSITION).drop(POSITION))
-    write_table((table.to_pandas().rename(columns=headings) for table in tables), path)
+def _beside_text(schema: Schema, wanted: list[str] | list[str | None]) -> list[str]:
+    """The columns to fetch beside the id and text. Sogou's layout is known by all its headings."""
+    names = dict.fromkeys([*wanted, *(schema.columns if schema.is_sogou else [])])
+    return [name for name in names if name and name not in (schema.id, *schema.texts)]
+
+
+def _by_name(schema: Schema, column: str | int) -> str:
+    return schema.headings.require(column) if str(column).isdecimal() else str(column)
+
+
+def _share(rows: Rows) -> float:
+    """The share of the users who have about twice the text that training keeps of a sample."""
+    selected = rows.select([])
+    texts = [name for name in selected.columns if name.startswith(TEXT)]
+    length = functions.length(functions.concat_ws("\t", *texts))
+    characters: int | None = selected.select(functions.sum(length)).collect()[0][0]
+    return 2 * UNLABELLED_CHARACTERS / (characters or 1)

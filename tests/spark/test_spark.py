@@ -6,23 +6,38 @@ import re
 import shlex
 import shutil
 import sys
+import uuid
+import warnings
+import zlib
+from datetime import date
+from decimal import Decimal
+from importlib.machinery import PathFinder
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import psutil
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from click.testing import CliRunner
+from pyspark import SparkFiles
+from pyspark.sql import functions
 
 from profiler import ProfilerError, get_task, load
 from profiler.cli.main import cli
+from profiler.errors import AmbiguousError
+from profiler.io import ids
+from profiler.io.formats.cells import as_text
 from profiler.io.users.records import ID, TEXT
-from profiler.spark import executor, score, train, training
-from profiler.spark.arrow import mapped
+from profiler.profiling.inputs import schema_of
+from profiler.spark import cells, executor, score, train, training
+from profiler.spark.arrow import explained, mapped
 from profiler.spark.command import session
 from profiler.spark.rows import POSITION
 
 USERS = get_task("users")
+pytestmark = pytest.mark.filterwarnings("ignore:PySpark does not yet fully support pandas")
 
 
 @pytest.fixture(scope="module")
@@ -38,6 +53,8 @@ def spark():
         os.environ["JAVA_TOOL_OPTIONS"] = quick
         with session("local-cluster[2,1,2048]") as spark:
             spark.conf.set("spark.sql.adaptive.coalescePartitions.enabled", "false")
+            # No result may depend on this.
+            spark.conf.set("spark.sql.session.timeZone", "America/Los_Angeles")
             yield spark
 
 
@@ -53,7 +70,16 @@ def log(members):
 
 
 def distributed(spark, frame):
-    return spark.createDataFrame(pa.Table.from_pandas(frame, preserve_index=False))
+    """Through a file, which every version of Spark reads alike."""
+    is_table = isinstance(frame, pa.Table)
+    table = frame if is_table else pa.Table.from_pandas(frame, preserve_index=False)
+    path = Path(SparkFiles.getRootDirectory(), f"{uuid.uuid4()}.parquet")
+    pq.write_table(table, path, coerce_timestamps="us", row_group_size=500)
+    return spark.read.parquet(str(path))
+
+
+def collected(frame):
+    return pd.DataFrame([row.asDict() for row in frame.collect()])
 
 
 def alone(model, frame, folder, **options):
@@ -66,12 +92,22 @@ def assert_same(tags, expected):
         frame = frame.astype({"user_id": str}).sort_values("user_id", ignore_index=True)
         return pd.DataFrame(pa.Table.from_pandas(frame).to_pylist())
 
-    tags = tags if isinstance(tags, pd.DataFrame) else tags.toArrow().to_pandas()
+    tags = tags if isinstance(tags, pd.DataFrame) else collected(tags)
     pd.testing.assert_frame_equal(plain(tags), plain(expected), atol=2e-4)
 
 
 def run(*arguments):
     return CliRunner().invoke(cli, ["predict", *map(str, arguments)], catch_exceptions=False)
+
+
+def run_both(model, data, folder, *options):
+    """Check that --spark writes what predict does. Return that, and what each run said."""
+    one = run(model, data, "-o", folder / "one.csv", *options)
+    many = run(model, data, "-o", folder / "many.csv", *options, "--spark", "local")
+    assert (one.exit_code, many.exit_code) == (0, 0), one.stderr + many.stderr
+    tags = [pd.read_csv(folder / f"{name}.csv", dtype={"user_id": str}) for name in ("one", "many")]
+    pd.testing.assert_frame_equal(*tags, atol=2e-4)
+    return tags[1], " ".join(one.stderr.split()), " ".join(many.stderr.split())
 
 
 def test_events_get_the_tags_of_one_machine(spark, members, log, tmp_path):
@@ -119,12 +155,13 @@ def test_the_cluster_listens_on_loopback_alone(spark):
 def test_a_frame_of_users_keeps_its_whole_number_ids(spark, coded_model, searchers, tmp_path):
     users = pd.DataFrame({"a.b": np.arange(30) + 2**62, "what `they` wrote": searchers(30, 1)[0]})
     options = {"names": True, "lang": "zh"}
-    tags = score(coded_model, distributed(spark, users), vectors=True, **options).toArrow()
-    assert tags["user_id"].type == pa.int64()
+    options |= {"id_column": "a.b"}
+    tags = collected(score(coded_model, distributed(spark, users), vectors=True, **options))
+    assert tags["user_id"].dtype == "int64"
     expected = alone(coded_model, users, tmp_path, vectors_out=tmp_path / "v.parquet", **options)
     vectors = pd.read_parquet(tmp_path / "v.parquet").drop(columns="user_id").to_numpy()
-    assert_same(tags.drop_columns("vector").to_pandas(), expected)
-    assert np.allclose(tags.sort_by("user_id")["vector"].to_pylist(), vectors, atol=1e-4)
+    assert_same(tags.drop(columns="vector"), expected)
+    assert np.allclose(tags.sort_values("user_id")["vector"].tolist(), vectors, atol=1e-4)
 
 
 @pytest.mark.parametrize("spelling", [None, "%Y/%m/%d %H"])
@@ -147,6 +184,10 @@ def test_the_window_and_opt_outs_are_those_of_predict(spark, members, log, tmp_p
         (["user_id", "city", "text"], {"since": "2024-03-01"}, "time column"),
         (["user_id", "city", "text"], {"min_precison": 0.9}, "no option 'min_precison'"),
         (["user_id", "city", "text"], {"format": "sogou"}, "lacks education"),
+        (["user_id", "city", "text"], {"no_id": True}, "--no-id works on Spark only"),
+        (["user_id", "city", "text"], {"id_from_file": True}, "--id-from-file works on Spark"),
+        (["user_id", "city", "text"], {"header": False}, "no --header"),
+        (["user_id", "city", "text"], {"quotes": True}, "no --quotes"),
     ],
 )
 def test_a_mistake_is_found_on_the_driver(spark, members, log, columns, options, cause):
@@ -155,12 +196,16 @@ def test_a_mistake_is_found_on_the_driver(spark, members, log, columns, options,
 
 
 def test_training_on_a_frame_gives_the_model_of_its_file(spark, members, tmp_path):
-    log, model = members
+    log = members[0]
     strangers = pd.DataFrame({"user_id": ["x", "y"], "text": "天气", "city": "北京"})
     frame = distributed(spark, pd.concat([log, strangers]))
-    roles = {"multi_label": "interests", "numeric": "spend", "feature": "city"}
+    roles = {"target": ["gender", "age"], "multi_label": "interests", "numeric": "spend"}
+    roles |= {"feature": "city"}
     trained = train(frame, tmp_path / "spark.model", **roles)
-    assert trained.model_.summary["data"]["reading"]["users"] == 200
+    assert trained.model_.summary["data"]["rows"] == 200
+    pd.concat([log, strangers]).to_parquet(tmp_path / "log.parquet", index=False)
+    model = USERS.train(tmp_path / "log.parquet", **roles)
+    assert schema_of(trained.model_) == schema_of(model)
     assert_same(alone(tmp_path / "spark.model", log, tmp_path), alone(model, log, tmp_path))
 
 
@@ -179,11 +224,13 @@ def test_training_draws_labels_and_a_sample_from_frames(spark, members, monkeypa
     labels = log.loc[log["user_id"] < 60, ["user_id", "gender"]].astype({"user_id": float})
     events = distributed(spark, log[["user_id", "text"]].rename(columns={"user_id": "uid"}))
     opted_out = distributed(spark, pd.DataFrame({"uid": range(10)}))
-    model = train(events, labels=distributed(spark, labels), unlabelled=events, exclude=opted_out)
+    model = train(events, labels=distributed(spark, labels), exclude=opted_out)
     assert model.scores_["gender"]["rows"] == 50
     assert model.predict([["口红色号", "连衣裙新款"]])["gender"].tolist() == ["f"]
     (sampled,) = [one.args[0] for one in caplog.records if "unlabelled users too" in one.msg]
-    assert 30 < int(sampled) < 110
+    share = 2 * 1500 / log["text"].str.len().sum()
+    drawn = [user for user in range(60, 200) if zlib.crc32(b"%d" % user) < share * 2**32]
+    assert int(sampled) == len(drawn) < 110
 
 
 def test_the_command_writes_the_file_that_predict_does(spark, members, log, tmp_path):
@@ -250,11 +297,12 @@ def test_the_command_refuses_before_it_starts_spark(members, tmp_path, monkeypat
     )
     assert "reads Parquet" in run(*arguments).stderr
     assert "got 'locl'" in run(*arguments, "--spark", "locl").stderr
+    assert "no --header" in run(*arguments, "--no-header").stderr
     assert "no --jobs" in run(*arguments, "--jobs", 2).stderr
     for name in ("profiler.spark", "profiler.spark.command"):
         monkeypatch.delitem(sys.modules, name)
     monkeypatch.setitem(sys.modules, "pyspark", None)
-    assert 'pip install ".[spark]"' in run(*arguments).stderr
+    assert "pip install pyspark" in run(*arguments).stderr
 
 
 def test_a_partition_is_cut_between_users_even_if_their_ids_share_a_hash(monkeypatch):
@@ -269,10 +317,161 @@ def test_a_partition_is_cut_between_users_even_if_their_ids_share_a_hash(monkeyp
         executor.HASH: [1, 1, 2, 2, 2, 2, 3],
     }
     batches = iter(pa.table(rows).to_batches(3))
-    list(executor.tag_partition("", None, False, pa.schema({ID: pa.string()}), batches))
+    tagger = executor.PartitionTagger("", None, False, pa.schema({ID: pa.string()}), "", [], None)
+    list(tagger.tag(batches))
     assert len(seen) > 1
     texts = pd.concat(seen)[[ID, TEXT]].to_numpy().tolist()
     assert texts == [["a", "1\t2"], ["b", "5\t6"], ["c", "3\t4"], ["d", "7"]]
+
+
+def test_cells_and_ids_are_spelled_as_those_of_files(spark):
+    odd = [
+        " 7\r\n",
+        "7.0\n",
+        '="007"',
+        '="a\rb"',
+        '="7.0\n"',
+        "\u200b7\ufe0f",
+        "\u3000甲\xa0",
+        "-7.00",
+    ]
+    odd += [" NULL ", "\\N", "Nan", "a-b_c", "7.5", "$1", None]
+    columns = {
+        "text": pa.array(odd),
+        "decimal": pa.array(map(Decimal, ["0", "70", "7.50", "-100"]), pa.decimal128(30, 10)),
+        "whole": pa.array([Decimal(100), Decimal(10**19 + 1)], pa.decimal128(20)),
+        "float": pa.array([7.0, 13800138000.0, 0.5, float("nan")]),
+        "bytes": pa.array([b"u1", b"\xff\xfe", b"\xff\xfd", "甲".encode()]),
+        "list": pa.array([[1.0, 2.5], []]),
+    }
+    rows = np.arange(len(odd))
+    table = pa.table({name: one.take(rows % len(one)) for name, one in columns.items()})
+    frame = distributed(spark, table)
+    texts = [cells.as_text(frame[one.name], one.dataType) for one in frame.schema]
+    found = zip(*frame.select(*map(cells.clean_ids, texts)).collect(), strict=True)
+    for column, own in zip(table.columns, found, strict=True):
+        expected = ids.clean_ids(as_text(column).to_pandas(), str).tolist()
+        assert ["" if user in cells.NO_ID else user for user in own] == expected
+
+
+def test_rounded_ids_are_refused_wherever_they_are(spark, coded_model):
+    users = pd.DataFrame({"user_id": [*map(str, range(1500)), "1.38E+17"], "text": "天气"})
+    with pytest.raises(ProfilerError, match="rounded"):
+        score(coded_model, distributed(spark, users.tail(3)))
+    with pytest.raises(ProfilerError, match="rounded"), explained():
+        score(coded_model, distributed(spark, users)).collect()
+
+
+def test_an_opt_out_takes_the_matching_column_and_fails_safe(spark, coded_model):
+    users = pd.DataFrame({"uid": ["007", "AB1", "１２", "1", "2", " null"], "text": "天气"})
+    listed = distributed(spark, pd.DataFrame({"id": [1, 2, 3], "uid": ["7.0", "ab1", "12"]}))
+    tags = score(coded_model, distributed(spark, users), exclude=listed)
+    assert sorted(collected(tags)["user_id"]) == ["1", "2"]
+
+
+def test_instants_are_compared_as_instants_by_spark_itself(spark, coded_model):
+    times = pd.to_datetime(["2024-02-29 15:59Z", "2024-02-29 16:00Z", "2024-03-01 16:00Z"])
+    users = pd.DataFrame({"uid": [*"abc"], "text": "天气", "time": times})
+    frame, day = distributed(spark, users), {"since": "2024-03-01", "until": "2024-03-01"}
+    with pytest.raises(ProfilerError, match="--timezone"):
+        score(coded_model, frame, **day)
+    tags = score(coded_model, frame, timezone="Asia/Shanghai", **day)
+    assert collected(tags)["user_id"].tolist() == ["b"]
+    spelled = frame.select(cells.as_text(frame["time"], frame.schema["time"].dataType))
+    assert spelled.first()[0] == "2024-02-29 15:59:00Z"
+
+
+def test_scoring_skips_files_and_runs_no_python_before_the_shuffle(spark, coded_model, capsys):
+    users = pd.DataFrame({"uid": [*"ab"], "text": "天气", "dt": [date(2024, 3, n) for n in (1, 2)]})
+    unread = functions.struct(functions.raise_error("an unused column was read").cast("int"))
+    frame = distributed(spark, users).withColumn("extra", unread)
+    filters = list(warnings.filters)
+    tags = score(coded_model, frame, since="2024-03-01 12:00")
+    assert warnings.filters == filters
+    tags.explain("formatted")
+    plan = capsys.readouterr().out
+    assert "GreaterThanOrEqual(dt,2024-03-02)" in plan
+    assert len(re.findall(r"(?m)^\(\d+\) \w*(?:Arrow|Python)", plan)) == 1
+    assert collected(tags)["user_id"].tolist() == ["b"]
+    # An editable install is found only after every folder on the path, and this is one of them.
+    assert PathFinder.find_spec("profiler", [SparkFiles.getRootDirectory()]) is None
+
+
+def test_two_readings_are_refused_with_options_that_work(spark, coded_model):
+    users = pd.DataFrame({"uid": [*"abcd"], "user_id": [*"xxyy"], "text": "天气"})
+    with pytest.raises(AmbiguousError) as refusal:
+        score(coded_model, distributed(spark, users))
+    assert {one["id_column"] for one in refusal.value.readings.values()} == {"uid", "user_id"}
+
+
+def test_a_model_keeps_the_frame_s_schema_and_scoring_follows_it(
+    spark, searchers, tmp_path, caplog
+):
+    caplog.set_level("INFO", "profiler")
+    texts, labels = searchers(60)
+    users = labels.assign(
+        member=[f"m{n:02}" for n in range(60)],
+        title=[json.dumps(one[:1]) for one in texts],
+        body=[one[1:] for one in texts],
+        text="天气",
+        income=np.arange(60) % 23 * 100 + 5000,
+        time=pd.Timestamp("2024-02-29 17:00Z"),
+    )
+    frame, path = distributed(spark, users), tmp_path / "new.model"
+    others = distributed(spark, pd.DataFrame({"words": [" ".join(t) for t in searchers(9, 5)[0]]}))
+    options = {"id_column": "member", "text_column": ["title", "body"], "timezone": "+08:00"}
+    model = train(frame, path, unlabelled=others, target="gender", feature="income", **options)
+    schema = schema_of(model.model_)
+    assert (schema.columns, schema.texts) == (list(users), ["title", "body"])
+    assert (schema.targets, schema.timezone) == (["gender"], "+08:00")
+    assert "the DataFrame: read 60 rows as 60 users (id: member; text: title, body" in caplog.text
+    assert "Learning from 9 unlabelled users" in caplog.text
+    day = {"since": "2024-03-01"}
+    assert_same(score(path, frame, **day), alone(path, users, tmp_path, **day))
+    with pytest.raises(ProfilerError, match=r"'income'.*far outside"):
+        score(path, frame.withColumn("income", frame["income"] * 1000))
+
+
+def test_training_checks_its_output_before_it_reads(tmp_path):
+    (tmp_path / "notes.txt").write_text("keep me")
+    with pytest.raises(ProfilerError, match="is not a model"):
+        train(None, tmp_path / "notes.txt")
+
+
+def test_the_command_reads_folders_as_columns_and_counts_as_predict_does(spark, members, tmp_path):
+    days = {
+        "dt=2024-02-29/city=杭州": ["gone", "early"],
+        "dt=2024-03-01/city=杭州": ["001", "002", "003"],
+        "dt=2024-03-01/city=西安": ["002", "002", "004"],
+        "dt=2024-03-02/city=西安": [5, 6],
+    }
+    for day, users in days.items():
+        (folder := tmp_path / "log" / day).mkdir(parents=True)
+        unused = pa.array([1] * len(users), pa.time64("ns"))
+        table = pa.table({"user_id": users, "text": ["天气"] * len(users), "spent": unused})
+        pq.write_table(table, folder / "part-0.parquet")
+    (tmp_path / "out.txt").write_text("3\ngone\nnobody\n")
+    options = "--since", "2024-03-01", "--exclude", tmp_path / "out.txt"
+    tags, *said = run_both(members[1], tmp_path / "log", tmp_path, *options)
+    assert tags["user_id"].tolist() == ["001", "002", "004", "5", "6"]
+    counts = "10 rows as 5 users", "2 rows are outside", "2 users were excluded", "1 of the ids"
+    for count in (*counts, "1 users have several values of 'city'"):
+        assert [count in one for one in said] == [True, True], count
+
+
+@pytest.mark.parametrize(
+    ("option", "users"), [("--no-id", ["2", "4"]), ("--id-from-file", ["ann", "bo"])]
+)
+def test_the_command_numbers_rows_or_names_users_by_file(
+    spark, coded_model, tmp_path, option, users
+):
+    (tmp_path / "log").mkdir()
+    times = pd.to_datetime(["2024-02-29 23:00", "2024-03-01 01:00"]).as_unit("ns")
+    for name, zone in [("ann", None), ("bo", "Asia/Shanghai")]:
+        rows = pd.DataFrame({"text": ["口红色号", "显卡排行"], "time": times.tz_localize(zone)})
+        rows.to_parquet(tmp_path / "log" / f"{name}.parquet")
+    tags, *_ = run_both(coded_model, tmp_path / "log", tmp_path, option, "--since", "2024-03-01")
+    assert tags["user_id"].tolist() == users
 
 
 def test_the_manuals_examples_run(spark, snippets, coded_model, searchers, tmp_path, monkeypatch):
