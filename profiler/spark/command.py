@@ -121,8 +121,6 @@ def _check_outputs(job: Job) -> None:
             raise ProfilerError("a submission is one text file, so -o must be a local path")
     elif job.output:
         check_table_output(job.output)
-    if job.options["vectors_out"]:
-        check_table_output(job.options["vectors_out"])
 
 
 def _write(tags: DataFrame, job: Job, output: str) -> dict[str, Any]:

@@ -161,13 +161,13 @@ def in_sample(share: float) -> Column:
 def _bounds(window: Window, kind: types.DataType) -> list[Column | None]:
     """The window's ends as constants of a column's type; none if that is not a date or a time."""
     if isinstance(kind, types.TimestampType):
-        return [end and _instant(end) for end in window.instants()]
+        return [_instant(end) if end else None for end in window.instants()]
     if not isinstance(kind, types.DateType | types.TimestampNTZType):
         return []
     first, last = window.clock_times()
     if isinstance(kind, types.DateType) and first and first.time() != time.min:
         first += timedelta(days=1)  # A date stands for its midnight, which has passed.
-    return [end and functions.lit(str(end)).cast(kind) for end in (first, last)]
+    return [functions.lit(str(end)).cast(kind) if end else None for end in (first, last)]
 
 
 def _instant(moment: datetime) -> Column:

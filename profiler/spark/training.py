@@ -115,7 +115,7 @@ class _SparkTraining(UserProfiling):
         data = super().read(on_driver)
         # The fetched file lacks the unused columns, so the model is given the DataFrame's schema.
         schema = replace(users.schema, targets=data.record["schema"]["targets"])
-        reading = {"format": "spark", "files": [], "columns": schema.roles}
+        reading: dict[str, Any] = {"format": "spark", "files": [], "columns": schema.roles}
         reading |= {"excluded_users": users.reading.excluded_users}
         reading |= {"unmatched_exclusions": users.reading.unmatched_exclusions}
         record = {"schema": schema.to_dict(), "reading": data.record["reading"] | reading}
@@ -131,7 +131,7 @@ class _SparkTraining(UserProfiling):
         names = [source.schema.headings.require(column.name) for column in columns]
         labelled = _labelled_ids(frame, source, dict(zip(names, columns, strict=True)))
         # Positions in the DataFrame are not those in the fetched file, so columns go by name.
-        options = {**job.options, "since": None, "until": None, "exclude": None}
+        options: dict[str, Any] = {**job.options, "since": None, "until": None, "exclude": None}
         options |= {"id_column": schema.id, "text_column": schema.texts, "time_column": schema.time}
         for option in ("target", "multi_label", "numeric"):
             options[option] = [_by_name(source.schema, one) for one in options[option]]
@@ -203,7 +203,8 @@ def _labelled_ids(frame: Frame, source: Rows, columns: dict[str, LabelColumn]) -
     The sample shows how "unknown" is spelled, and which columns have too many values to count.
     """
     samples = dict(zip(source.schema.columns, frame.sample, strict=True))
-    has_label, names = functions.lit(False), []
+    has_label = functions.lit(False)
+    names: list[str] = []
     for name, column in columns.items():
         values = pd.Series(samples[name].cells, range(1, len(samples[name].cells) + 1), "str")
         known, _ = column.encode(source.name, values.rename(name))

@@ -19,6 +19,7 @@ import pandas as pd
 import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pyspark
 import pytest
 from click.testing import CliRunner
 from pyspark import SparkFiles
@@ -37,7 +38,10 @@ from profiler.spark.command import session
 from profiler.spark.rows import POSITION
 
 USERS = get_task("users")
-pytestmark = pytest.mark.filterwarnings("ignore:PySpark does not yet fully support pandas")
+_OWN_WARNINGS = ["PySpark does not yet fully support pandas"]
+if pyspark.__version__.startswith("3."):  # It uses distutils, and leaves its sockets unclosed.
+    _OWN_WARNINGS += ["distutils Version classes", "unclosed <socket"]
+pytestmark = [pytest.mark.filterwarnings(f"ignore:{message}") for message in _OWN_WARNINGS]
 
 
 @pytest.fixture(scope="module")
