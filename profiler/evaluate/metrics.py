@@ -107,11 +107,12 @@ def _measure_classes(labels: pd.Series, prediction: Prediction) -> Figures:
     matrix = np.bincount(true * size + prediction.decisions, minlength=size**2).reshape(size, size)
     actual, right = matrix.sum(axis=1), int(matrix.trace())
     classes = _each_class(names, matrix.diagonal(), matrix.sum(axis=0), actual)
+    low, high = share_interval(right, rows)
     figures = {
         "metric": "accuracy",
         "rows": rows,
         "accuracy": right / rows,
-        "accuracy_interval": share_interval(right, rows),
+        "accuracy_interval": [low, min(1.0, high + prediction.expected_gain)],
         "accuracy_baseline": int(actual.max()) / rows,
         "balanced_accuracy": float(np.mean([one["recall"] for one in classes if one["rows"]])),
         "balanced_accuracy_baseline": 1 / int(np.count_nonzero(actual)),

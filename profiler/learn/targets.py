@@ -1,7 +1,7 @@
 """What is predicted: a class, a set of tags or a number."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -80,6 +80,8 @@ class Prediction:
     decisions: Array
     #: Rows x classes or tags; None for a number.
     probabilities: Array | None = None
+    #: For held-out predictions, how much more accurate a model of all rows is expected to be.
+    expected_gain: float = 0.0
 
     @property
     def labels(self) -> Array:
@@ -113,7 +115,7 @@ class Prediction:
     def take(self, rows: Array) -> "Prediction":
         """The predictions of some of the rows."""
         probabilities = None if self.probabilities is None else self.probabilities[rows]
-        return Prediction(self.target, self.decisions[rows], probabilities)
+        return replace(self, decisions=self.decisions[rows], probabilities=probabilities)
 
 
 def magnitude(numbers: Array) -> float:

@@ -51,7 +51,7 @@ def offsets_for(goal: str, logs: Array, y: Array, weights: Array | None = None) 
 
 def _score(goal: str, hits: Array, actual: Array, decided: Array) -> float:
     if goal == "accuracy":
-        return float(hits.sum() / max(actual.sum(), 1))
+        return float(hits.sum() / (actual.sum() or 1))
     present = actual > 0
     total = actual if goal == "balanced" else (actual + decided) / 2
     return float((hits[present] / total[present]).mean()) if present.any() else 0.0

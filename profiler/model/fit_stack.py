@@ -1,7 +1,7 @@
 """The engine's third stage: fitting the stack and the decision thresholds on out-of-fold scores."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -79,7 +79,8 @@ def fit_stack(
             scores = folds.select(result.scores, training)
             tops[method] = _fit_top(stack, goal, scores, y, seed)
             if len(results) > 1:
-                compared[method] = _goal_score(goal, tops[method].predict(_flat(scores)), y)
+                by_target = _goal_scores(goal, tops[method].predict(_flat(scores)), y)
+                compared[method] = float(np.mean([*by_target.values()]))
         best = max(tops, key=lambda method: compared.get(method, 0))
         scores = _flat(folds.select(results[best].scores, test))
         return best, tops[best], compared, labels.in_given_units(tops[best]).predict(scores)
@@ -99,6 +100,8 @@ def fit_stack(
         target.name: Prediction.joined([tested[target.name] for *_, tested in fitted]).take(order)
         for target in labels.targets
     }
+    for name, gain in _expected_gains(top, results[best], labels, folds).items():
+        held_out[name] = replace(held_out[name], expected_gain=gain)
     members, scores = results[best].members, folds.select(results[best].scores, folds.held_out)
     described = _describe_members([*members], scores, labels.take(rows_of(folds.held_out)), top)
     summary = {"members": described, "optimize": goal, "resample": best}
@@ -127,15 +130,39 @@ def _fit_top(stack: Stack, goal: str, scores: Array, labels: Labels, seed: int) 
     return Top(labels.targets, scorer, offsets)
 
 
-def _goal_score(goal: str, predictions: Mapping[str, Prediction], labels: Labels) -> float:
-    """The mean over the class targets."""
-    results = []
+def _expected_gains(
+    top: Top, result: OutOfFold, labels: Labels, folds: NestedFolds
+) -> dict[str, float]:
+    """The accuracy that each class target gains when the members are trained on all rows.
+
+    The fits without two folds and without one give two points of a learning curve, which is taken
+    to be linear in the logarithm of the rows.
+    """
+    if not folds.held_out_in_pairs:
+        return {}
+    sizes, accuracies = [], []
+    for selection in (folds.held_out_in_pairs, folds.held_out):
+        sizes.append(np.mean([len(folds.training[fit]) for fit, _ in selection]))
+        predictions = top.predict(_flat(folds.select(result.scores, selection)))
+        accuracies.append(_goal_scores("accuracy", predictions, labels.take(rows_of(selection))))
+    if not 0 < sizes[0] < sizes[1]:
+        return {}
+    onward = float(np.log(len(labels.labelled) / sizes[1]) / np.log(sizes[1] / sizes[0]))
+    fewer, more = accuracies
+    return {name: max(0.0, more[name] - fewer[name]) * onward for name in more}
+
+
+def _goal_scores(
+    goal: str, predictions: Mapping[str, Prediction], labels: Labels
+) -> dict[str, float]:
+    """The score of each class target."""
+    results = {}
     for target, y in zip(_target_of_each_head(labels), labels.codes.T, strict=True):
         if target.type == "class":
             known, decisions = ~np.isnan(y), predictions[target.name].decisions
             truth = np.eye(len(target.classes))[y[known].astype(np.intp)]
-            results.append(goal_score(goal, truth, decisions[known], labels.weights[known]))
-    return float(np.mean(results))
+            results[target.name] = goal_score(goal, truth, decisions[known], labels.weights[known])
+    return results
 
 
 def _describe_members(

@@ -51,6 +51,11 @@ class NestedFolds:
         self.training.append(labelled)
         self.scored.append(labelled[:0])
 
+    @property
+    def held_out_in_pairs(self) -> Selection:
+        """The scores of the fits that left out two folds, if there are any."""
+        return [(fit, self.scored[fit]) for fit in self._fit_without.values()]
+
     def stack_splits(self) -> Iterator[tuple[Selection, Selection]]:
         """Scores to train a stack on, and to test it on. Each held-out row is tested once."""
         for fold, (training, held) in enumerate(self.splits):

@@ -166,7 +166,7 @@ def test_a_recipe_survives_toml(tmp_path, name):
         ({"resample": "up"}, "resample must be one of"),
         ({"members": {}}, "no member"),
         ({"members": {"m": {"kind": "sparse", "views": ["nope"]}}}, "view of member 'm'.*'nope'"),
-        ({"members": {"m": {"kind": "magic", "views": ["words"]}}}, "got 'magic'"),
+        ({"members": {"m": {"kind": "magic", "views": ["words"]}}}, "no learner 'magic'"),
         (
             {"members": {"m": {"kind": "sparse", "views": ["words"], "c": 1}}},
             "option of 'm'.*got 'c'",

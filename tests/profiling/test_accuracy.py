@@ -30,13 +30,17 @@ def test_weibo_gender_over_five_folds(real):
 
 def test_printed_scores_hold_with_ten_classes_and_few_users(real):
     texts, labels, _ = real("thucnews")
-    gaps = []
-    for start in range(0, 4000, 1000):
+    gaps, widths, misses = [], [], 0
+    for start in range(0, 20_000, 1000):
         model = Profiler().fit(texts[start : start + 1000], labels[start : start + 1000])
-        printed = model.scores_["topic"]
-        fresh = model.score(texts[5000:10_000], labels[5000:10_000])
-        gaps.append((printed["accuracy"] - fresh) / (np.ptp(printed["accuracy_interval"]) / 2))
-    assert abs(np.mean(gaps)) < 1
+        low, high = model.scores_["topic"]["accuracy_interval"]
+        fresh = model.score(texts[30_000:], labels[30_000:])
+        misses += not low < fresh < high
+        gaps.append(model.scores_["topic"]["accuracy"] - fresh)
+        widths.append(high - low)
+    assert misses <= 2  # 95% intervals miss once in twenty.
+    assert np.mean(widths) < 0.075  # The luck of 1,000 users alone is 0.052.
+    assert -0.02 < np.mean(gaps) <= 0  # Models of four fifths of the users do a little worse.
 
 
 @pytest.mark.parametrize("resample", [None, "under"])

@@ -8,7 +8,6 @@ import numpy as np
 from sklearn.base import is_classifier
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from profiler.errors import ProfilerError
 from profiler.form import Array, Scorer
 from profiler.learn.forms import Trees
 from profiler.learn.learner import Learner, Lesson, sample
@@ -64,7 +63,7 @@ def grow_forest(
     other threads find them empty, warn about ``delayed``, and may leave them so.
     """
     if trees < 1:
-        raise ProfilerError(f"trees must be at least 1; got {trees!r}")
+        raise ValueError(f"trees must be at least 1; got {trees!r}")
     matrix, rows = dense(features, np.float32), len(y)
     chances = None if weights is None else weights / weights.sum()
     if is_classifier(make_tree()) and rows < (enough := 2 * len(np.unique(y))):
