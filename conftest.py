@@ -2,15 +2,21 @@
 
 import re
 import shlex
+from functools import partialmethod
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
+from click.testing import CliRunner, Result
 
 from profiler.cli.main import cli
 
 ROOT = Path(__file__).resolve().parent
 SHARED_DATA = ROOT.parent / "shared" / "data"
+
+# The tests expect the runner of click 8.2, which gives stdout and stderr both apart and together.
+if hasattr(CliRunner(), "mix_stderr"):
+    CliRunner.__init__ = partialmethod(CliRunner.__init__, mix_stderr=False)
+    Result.output = property(lambda result: result.stderr + result.stdout)
 
 
 @pytest.fixture(scope="session")

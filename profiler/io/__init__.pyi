@@ -1,5 +1,6 @@
 from .header import require_column as require_column
 from .source import Source as Source
+from .strings import STRING as STRING
 from .table import Table as Table
 from .table import find_ids as find_ids
 from .table import read_table as read_table

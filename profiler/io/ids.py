@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from profiler.errors import ProfilerError
+from profiler.io.strings import to_pandas
 
 #: What survey tools write for a question that was not answered.
 NO_ANSWER = ("(空)", "(跳过)")
@@ -53,7 +54,7 @@ def clean_ids(cells: pd.Series, where: Callable[[Any], str]) -> pd.Series:
             f"{where(row)}: the id {rounded!r} was rounded by a spreadsheet, which merges users; "
             "export the ids again as text"
         )
-    return pd.Series(ids.to_pandas().array, cells.index, name=cells.name)
+    return pd.Series(to_pandas(ids).array, cells.index, name=cells.name)
 
 
 def clean_id(given: object) -> str:

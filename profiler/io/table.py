@@ -22,6 +22,7 @@ from profiler.io.id_column import IdSearch
 from profiler.io.schema import asked_ids
 from profiler.io.sheets import data_batches, open_sheets, partitions_of
 from profiler.io.source import ENCODINGS, Readable, Source
+from profiler.io.strings import STRING, to_pandas
 from profiler.io.times import parse_dates, parse_zone
 
 
@@ -122,7 +123,7 @@ class Table:
             pc.replace_substring(pc.utf8_normalize(c, "NFC"), "\xa0", " ") for c in table.columns
         ]
         #: Every cell as a string, empty where missing.
-        self.frame: pd.DataFrame = pa.table(cells, table.column_names).to_pandas()
+        self.frame: pd.DataFrame = to_pandas(pa.table(cells, table.column_names))
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -198,7 +199,7 @@ def find_ids(
     way = asked_ids({"id_column": id_column, "no_id": no_id, "id_from_file": id_from_file})
     if way == "file":
         codes, files = pd.factorize(pd.Series(table.files()))
-        return pd.Series(np.array(ids.ids_from_files(files))[codes], name="file", dtype="str")
+        return pd.Series(np.array(ids.ids_from_files(files))[codes], name="file", dtype=STRING)
     column = require_column(list(table.frame), id_column, table.name) if id_column else None
     if way is None:
         cells = table.frame.head(5000).to_dict("list")

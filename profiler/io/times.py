@@ -14,22 +14,26 @@ from datetime import timezone as fixed_zone
 from functools import cache
 from typing import Any, Literal, Self
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from profiler.errors import ProfilerError
+from profiler.io.strings import STRING, to_pandas
 from profiler.io.values import Ambiguous, checked
 
 _YEAR_FIRST = r"^(\d{4}) ?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?)日?"
 _YEAR_LAST = r"^(\d\d?)([-/.])(\d\d?)[-/.](\d{4}|\d\d)\b"
 _MONTH_NAME = r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
-_DAY_AND_YEAR = r"(?i)\D*\d\d?(?:st|nd|rd|th)?\W.*\d\d"
+_DAY_AND_YEAR = rf"(?=(?s:.*){_MONTH_NAME})\D*\d\d?(?:st|nd|rd|th)?\W.*\d\d"
 _CLOCK = r"(?::\d\d|^\d{4}-\d\d?-\d\d? \d+)(?:\.\d+)?(?: ?[AaPp][Mm])?"
 _ZONE = r"(?:UTC|GMT)? ?[+-]\d\d?(?::?\d\d)?|[Zz]|UTC|GMT"
 # The zone's name may follow its offset, as in JavaScript, Java and Go. Weibo puts the year last.
 _ZONE_NAME = r" ?\(.*\)|\[.*\]| [A-Z]{3,5}"
 _ZONED = rf"^(?P<time>.*?{_CLOCK}) ?(?P<zone>{_ZONE})(?:{_ZONE_NAME})?(?P<rest>(?: .*)?)$"
+_YEAR = r"\b([0-9]{4})\b"
+_CALENDAR_CYCLE = np.timedelta64(146_097, "D")
 _LONGEST_OFFSET = timedelta(hours=14)
 _EARLIEST, _LATEST = pd.Timestamp("0001-01-03"), pd.Timestamp("9999-12-29")
 _EXCEL_DAY = r"[2-6][0-9]{4}(?:\.[0-9]+)?"
@@ -118,7 +122,7 @@ class Window:
 
     def contains(self, cells: pd.Series, where: Callable[[Any], str]) -> pd.Series:
         """Which cells are inside; an empty one is not. ``where`` places an index, for errors."""
-        text = cells.astype("str").fillna("")
+        text = cells.astype(STRING).fillna("")
         return checked(text, lambda t: _each_distinct(t, self._inside), "date", where) == 1
 
     def instants(self) -> tuple[datetime | None, datetime | None]:
@@ -192,7 +196,7 @@ def _bound(given: str | date | None, end: str) -> datetime | None:
     """The first time that --since keeps, or the last that --until does."""
     if given is None:
         return None
-    written = pd.Series([str(given)], dtype="str")
+    written = pd.Series([str(given)], dtype=STRING)
     try:
         clock, offset = (part.iloc[0] for part in _read(written, counts=True))
     except Ambiguous as doubt:
@@ -210,8 +214,8 @@ def _bound(given: str | date | None, end: str) -> datetime | None:
 
 
 def _each_distinct(cells: pd.Series, parse: Callable[[pd.Series], pd.Series]) -> pd.Series:
-    codes, distinct = pd.factorize(cells.astype("str").fillna(""))
-    parsed = parse(pd.Series(distinct, dtype="str"))
+    codes, distinct = pd.factorize(cells.astype(STRING).fillna(""))
+    parsed = parse(pd.Series(distinct, dtype=STRING))
     return pd.Series(parsed.to_numpy()[codes], index=cells.index, name=cells.name)
 
 
@@ -225,7 +229,7 @@ def _read(written: pd.Series, counts: bool) -> tuple[pd.Series, pd.Series]:
     """The clock that each cell shows, and its offset from UTC: NaT if it states none."""
     text = _standardised(written, counts)
     parts = pc.extract_regex(pa.array(text), _ZONED)
-    time, zones, rest = (pc.struct_field(parts, n).to_pandas().astype("str") for n in range(3))
+    time, zones, rest = (to_pandas(pc.struct_field(parts, n)) for n in range(3))
     offsets = {zone: _offset(zone.upper()) for zone in zones.dropna().unique()}
     offset = pd.to_timedelta(zones.map(offsets)).dt.as_unit("us")
     text = text.where(zones.isna(), (time + rest).where(offset.notna(), ""))
@@ -260,7 +264,9 @@ def _standardised(written: pd.Series, counts: bool) -> pd.Series:
 
 def _clock_times(text: pd.Series, counts: bool) -> pd.Series:
     numeric = text.str.match(r"\d{4}-\d\d?-\d")
-    named = text[text.str.contains(f"(?i){_MONTH_NAME}")].str.match(_DAY_AND_YEAR)
+    # Arrow's engine finds candidates fast. Python's decides: it knows that 日 is part of a word.
+    candidates = text[text.str.contains(f"(?i){_MONTH_NAME}")].astype(object)
+    named = candidates.str.match(_DAY_AND_YEAR, case=False).astype(bool)
     worded = numeric & text.str.contains(r"(?i)[ap]m$")
     worded |= named.reindex(text.index, fill_value=False)
     times = _parsed(text.where(numeric & ~worded), "ISO8601")
@@ -272,8 +278,19 @@ def _clock_times(text: pd.Series, counts: bool) -> pd.Series:
 
 
 def _parsed(text: pd.Series, spelling: str) -> pd.Series:
-    times = pd.to_datetime(text, format=spelling, errors="coerce", utc=True)
-    return times.dt.tz_localize(None).dt.as_unit("us")
+    def parse(cells: pd.Series) -> pd.Series:
+        times = pd.to_datetime(cells, format=spelling, errors="coerce", utc=True)
+        return times.dt.tz_localize(None).dt.as_unit("us")
+
+    times = parse(text)
+    unread = text[times.isna()].dropna()
+    if unread.empty:
+        return times
+    # pandas 2 reads only the years 1678 to 2261. The calendar repeats every 400 years, so another
+    # year is read as its twin after 1800 and then moved back.
+    cycles = (unread.str.extract(_YEAR)[0].dropna().astype(int) - 1800) // 400
+    twins = unread.str.replace(_YEAR, lambda y: str(1800 + (int(y[0]) - 1800) % 400), 1, regex=True)
+    return times.fillna(parse(twins[cycles.index]) + cycles.to_numpy() * _CALENDAR_CYCLE)
 
 
 def _unix_times(text: pd.Series) -> pd.Series:
@@ -286,7 +303,7 @@ def _unix_times(text: pd.Series) -> pd.Series:
 
 def _year_first(text: pd.Series, written: pd.Series) -> pd.Series:
     """Turn 18/11/2013 and 11/18/2013 round, by the order that the column shows."""
-    parts = text[text.str.match(_YEAR_LAST)].str.extract(_YEAR_LAST)
+    parts = text[text.str.match(_YEAR_LAST)].str.extract(_YEAR_LAST).dropna()
     if parts.empty:
         return text
     first, second = parts[0].astype(int), parts[2].astype(int)

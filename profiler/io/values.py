@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from profiler.errors import ProfilerError
+from profiler.io.strings import STRING
 
 #: Spellings of "no value" in a column of numbers or dates.
 MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n", "?", "-", "--")
@@ -34,7 +35,7 @@ INVISIBLE = (
 _SCIENTIFIC = r"-?[0-9](?:[.,][0-9]+e[+-]?[0-9]|e\+[0-9]|e-0(?=[0-9]))[0-9]?"
 _PLAIN_NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _SPELLED_WITH = {
-    ".": rf"{_PLAIN_NUMBER}|[+-]?[1-9][0-9]{{0,2}}(?:,[0-9]{{2,3}})*,[0-9]{{3}}(?:\.[0-9]*)?",
+    ".": rf"(?:{_PLAIN_NUMBER}|[+-]?[1-9][0-9]{{0,2}}(?:,[0-9]{{2,3}})*,[0-9]{{3}}(?:\.[0-9]*)?)",
     ",": r"[+-]?(?:[0-9]+|[1-9][0-9]{0,2}(?:\.[0-9]{3})+)?(?:,[0-9]+)?(?:[eE][+-]?[0-9]+)?",
 }
 
@@ -95,7 +96,7 @@ def spelling_key(label: str) -> str:
 
 def is_missing(cells: pd.Series) -> pd.Series:
     """Which cells say "no value"."""
-    return cells.isna() | cells.astype("str").str.strip().str.lower().isin(MISSING)
+    return cells.isna() | cells.astype(STRING).str.strip().str.lower().isin(MISSING)
 
 
 def parse_numbers(cells: pd.Series, decimal: str | None = None) -> pd.Series:
@@ -104,8 +105,8 @@ def parse_numbers(cells: pd.Series, decimal: str | None = None) -> pd.Series:
     Reads decimal commas, grouped thousands, currency signs, percentages, ``(5)`` for -5 and
     full-width digits.
     """
-    codes, distinct = pd.factorize(cells.astype("str").fillna(""))
-    written = pd.Series(distinct, dtype="str")
+    codes, distinct = pd.factorize(cells.astype(STRING).fillna(""))
+    written = pd.Series(distinct, dtype=STRING)
     text = _bare_numbers(written)
     fits = {mark: text.str.fullmatch(pattern) for mark, pattern in _SPELLED_WITH.items()}
     mark = decimal_mark(text) or decimal

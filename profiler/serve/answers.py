@@ -7,6 +7,7 @@ import pandas as pd
 
 from profiler.errors import ProfilerError
 from profiler.io.formats.cells import cell_text
+from profiler.io.strings import STRING
 from profiler.model.model import Model
 from profiler.profiling.analysis.evidence import explain_user
 from profiler.profiling.inputs import inputs_of, side_columns
@@ -93,7 +94,7 @@ def _rows(
 
 def _inputs(model: Model, users: Sequence[User]) -> pd.DataFrame:
     sides = [_side(model, user) for user in users]
-    side = pd.DataFrame(sides, dtype="str") if side_columns(model) else None
+    side = pd.DataFrame(sides, dtype=STRING) if side_columns(model) else None
     return inputs_of([user.texts for user in users], side)
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 from profiler.errors import ProfilerError
 from profiler.form import Array
 from profiler.io import values
+from profiler.io.strings import STRING
 from profiler.io.times import parse_dates_as_written
 
 ColumnType = Literal["number", "date", "category", "text"]
@@ -25,7 +26,7 @@ _WORD = "[\u3040-\u30ff\u4e00-\u9fff]{1,2}|[^ \t\n\u3040-\u30ff\u4e00-\u9fff]+"
 #: Spellings of 1 and 0, in lower case.
 BOOLEANS = {"true": "1", "yes": "1", "是": "1", "false": "0", "no": "0", "否": "0"}
 #: What a division by zero leaves in a column of numbers. It counts as missing.
-_INFINITE = r"[+-]?(?:inf|infinity|∞)|#div/0!"
+_INFINITE = r"(?:[+-]?(?:inf|infinity|∞)|#div/0!)"
 # An exponent needs its sign, as programs write it: 12E3 is more likely a code.
 _DECIMAL = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-][0-9]{1,3})?")
 #: A smaller share of leading zeros among numbers of several lengths is a slip, not a code.
@@ -38,9 +39,9 @@ def type_of(cells: pd.Series) -> ColumnType:
         return "category"
     if cells.dtype.kind in "biufM":
         return "date" if cells.dtype.kind == "M" else "number"
-    counts = cells[~values.is_missing(cells)].astype("str").value_counts()
+    counts = cells[~values.is_missing(cells)].astype(STRING).value_counts()
     counts = counts[~is_infinite(counts.index.to_series())]
-    distinct = pd.Series(counts.index, dtype="str")
+    distinct = pd.Series(counts.index, dtype=STRING)
     if distinct.empty or _are_codes(distinct, counts.to_numpy()):
         return "category"
     needed = READABLE_SHARE if len(distinct) > FEW_VALUES else 1
@@ -60,7 +61,7 @@ def type_of(cells: pd.Series) -> ColumnType:
 
 
 def _are_codes(distinct: pd.Series, counts: Array) -> bool:
-    zero_led = counts[distinct.str.fullmatch(r"0\d+").to_numpy(bool)].sum()
+    zero_led = counts[distinct.str.fullmatch("0[0-9]+").to_numpy(bool)].sum()
     if len(distinct) <= FEW_VALUES or distinct.str.len().nunique() == 1:
         return bool(zero_led)
     return bool(zero_led > max(1, ZERO_LED_SHARE * counts.sum()))
@@ -110,7 +111,7 @@ def _value_of(spelling: str) -> str:
 
 def as_text(cells: pd.Series) -> pd.Series:
     """Strings, ``""`` where missing."""
-    return cells.astype("str").fillna("")
+    return cells.astype(STRING).fillna("")
 
 
 READERS: dict[str, Callable[[pd.Series], pd.Series]] = {

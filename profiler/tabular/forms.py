@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from profiler.form import Array, Encoder
+from profiler.io.strings import STRING
 from profiler.learn.forms import Trees
 from profiler.tabular.cells import READERS, as_categories, as_dates, as_numbers, select
 from profiler.tabular.seen import Range, Seen
@@ -207,7 +208,7 @@ class Crossed(Encoder, kind="tabular.crossed"):
         crosses = {}
         for group in self.groups:
             columns = (cells for _, cells in select(rows, group).items())
-            first, *rest = (as_categories(cells, self.by_value).astype("str") for cells in columns)
+            first, *rest = (as_categories(cells, self.by_value).astype(STRING) for cells in columns)
             combined = first.str.cat([one.to_numpy() for one in rest], sep=" & ")
             crosses["_x_".join(group)] = combined.astype("category")
         return _adding(rows, crosses)

@@ -10,6 +10,7 @@ import pandas as pd
 from profiler.errors import AmbiguousError, ProfilerError
 from profiler.form import Array
 from profiler.io import Table, values
+from profiler.io.strings import STRING
 from profiler.io.times import parse_dates, parse_dates_as_written
 from profiler.io.users.labels import row_labels
 from profiler.progress import notices
@@ -71,7 +72,7 @@ def date_parser(timezone: str | None, model: Any = None) -> DateParser:
 
 def unreadable(cells: pd.Series, kind: str) -> list[str]:
     """The distinct cells that are neither empty nor of ``kind``, a number or a date."""
-    text = pd.Series(cells.unique(), dtype="str")
+    text = pd.Series(cells.unique(), dtype=STRING)
     read = values.is_missing(text)
     try:
         if kind == "date":

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 import pandas as pd
 
 from profiler import Model, ProfilerError, step
+from profiler.io import STRING
 from profiler_tianchi import candidates, features
 from profiler_tianchi.forms import Decision, unsampled
 from profiler_tianchi.log import Log
@@ -25,9 +26,9 @@ def predict(log: Log, model: Model, day: int) -> pd.DataFrame:
     """The pairs that the model expects to be bought on a day, each once, sorted."""
     candidates.select_for_day(log, pairs_of(model.recipe), day)
     if not model.members:
-        return candidates.selected(log)[PAIR].astype("str")
+        return candidates.selected(log)[PAIR].astype(STRING)
     with step("Predicting"):
-        parts = [*_likely(log, model)] or [pd.DataFrame(columns=PAIR, dtype="str")]
+        parts = [*_likely(log, model)] or [pd.DataFrame(columns=PAIR, dtype=STRING)]
     return pd.concat(parts, ignore_index=True)
 
 
@@ -44,7 +45,7 @@ def backtest(log: Log, model_for: Callable[[int], Model], days: Sequence[int]) -
     rows = []
     with step("Backtesting", len(days)) as advance:
         for day in days:
-            predicted, bought = predict(log, model_for(day), day), log.bought(day).astype("str")
+            predicted, bought = predict(log, model_for(day), day), log.bought(day).astype(STRING)
             rows.append((len(predicted.merge(bought)), len(predicted), len(bought)))
             advance(1)
     return pd.DataFrame(rows, days, ["hits", "predicted", "purchases"])

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from profiler import Array, ProfilerError, notices
-from profiler.io import Source, Table, label_key, parse_dates, stream_table
+from profiler.io import STRING, Source, Table, label_key, parse_dates, stream_table
 from profiler_tianchi.log import BEHAVIOURS
 
 LOG_COLUMNS = ("user_id", "item_id", "behavior_type", "user_geohash", "item_category", "time")
@@ -106,4 +106,4 @@ def _behaviours(table: Table) -> Array:
 
 
 def _geohashes(table: Table, column: str) -> pd.Series:
-    return table.frame[column] if column in table else pd.Series("", table.frame.index, "str")
+    return table.frame[column] if column in table else pd.Series("", table.frame.index, STRING)

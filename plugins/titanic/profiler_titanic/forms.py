@@ -1,5 +1,6 @@
 """What a passenger's row says of them, and what became of those they travelled with."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -51,13 +52,13 @@ class Fates(Encoder, kind="titanic.fates"):
 
 
 def names_of(rows: pd.DataFrame) -> pd.Series:
-    return rows["Name"].str.lower().str.replace(r'[\s"]', "", regex=True)
+    return rows["Name"].str.lower().str.replace(re.compile(r'[\s"]'), "", regex=True)
 
 
 def groups_of(rows: pd.DataFrame) -> list[str]:
     """The group of each woman and boy who has a name and a ticket; empty for anyone else."""
     surnames = [name.partition(",")[0] for name in names_of(rows)]
-    tickets = rows["Ticket"].str.lower().str.replace(r"\.0$|[\s.]", "", regex=True)
+    tickets = rows["Ticket"].str.lower().str.replace(re.compile(r"\.0$|[\s.]"), "", regex=True)
     columns = (rows[name] for name in ("Pclass", "Fare", "Embarked", "Role"))
     return [
         f"{surname} {level:g} {fare:.2f} {port.lower()} {ticket[:-1]}"

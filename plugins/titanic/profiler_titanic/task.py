@@ -12,7 +12,7 @@ import pandas as pd
 
 from profiler import notices
 from profiler.evaluate import stratified
-from profiler.io import Table, read_table
+from profiler.io import STRING, Table, read_table
 from profiler.tabular import (
     Range,
     Seen,
@@ -107,12 +107,12 @@ class Titanic(Task):
 
 
 def _ports(cells: pd.Series, ports: Mapping[str, str]) -> pd.Series:
-    letters = as_categories(cells).astype("str").map(ports)
-    return cells.astype("str").mask(letters.notna(), letters).astype("category")
+    letters = as_categories(cells).astype(STRING).map(ports)
+    return cells.astype(STRING).mask(letters.notna(), letters).astype("category")
 
 
 def _sexes(table: Table) -> pd.Series:
-    sexes = as_categories(table.frame["Sex"]).astype("str").map(SEXES)
+    sexes = as_categories(table.frame["Sex"]).astype(STRING).map(SEXES)
     if len(strange := np.flatnonzero(sexes.isna())):
         notices.warning(
             "%s, column Sex: %r is neither male nor female; %d such cells count as missing",

@@ -16,6 +16,7 @@ from profiler.io.evidence import Column
 from profiler.io.formats.quotes import Quotes
 from profiler.io.header import is_sogou_header, recognised, refuse_totals
 from profiler.io.headings import SOGOU_TARGETS, USER_NAMES
+from profiler.io.strings import STRING
 from profiler.progress import notices
 
 _COPY_SEPARATOR = "###__###"
@@ -149,7 +150,7 @@ class SogouFile:
                 rows.append(fields)
             first += len(lines)
             frame = pd.DataFrame(rows, numbers, [*names, "text"] if texts else names, object)
-            yield frame.astype(dict.fromkeys(names, "str"))
+            yield frame.astype(dict.fromkeys(names, STRING))
         if texts:
             self._refuse_footer(last[1].strip("\r\n").split("\t"), last[0])
 

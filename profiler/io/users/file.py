@@ -19,6 +19,7 @@ from profiler.io.ids import NO_ANSWER
 from profiler.io.schema import Schema
 from profiler.io.sheets import data_batches, open_sheets, partitions_of
 from profiler.io.source import ENCODINGS, Source
+from profiler.io.strings import to_pandas
 from profiler.io.users.records import TEXT
 
 #: A schema is decided from about this many rows, of at most this many files.
@@ -59,7 +60,7 @@ class UserFile:
             if texts:
                 cells = [_written(table[name], spaced) for name in written]
                 chosen = chosen.append_column(TEXT, pc.binary_join_element_wise(*cells, "\t"))
-            yield chosen.to_pandas().set_index(ROW)
+            yield to_pandas(chosen).set_index(ROW)
 
     def cells(self, columns: Sequence[str]) -> Iterator[pa.Table]:
         """Some columns under their own names, before there is a schema."""

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from profiler import limits
+from profiler.io.strings import to_pandas
 from profiler.io.texts import check_length
 from profiler.io.users.records import ID, TEXT
 from profiler.io.users.sorting import sort_on_disk
@@ -57,9 +58,9 @@ def together(frames: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
     held = list(islice(runs, 1))
     if held and held[0].nbytes > SORT_BYTES:
         for table in sort_on_disk(chain(_drained(held), runs), ID, SORT_BYTES):
-            yield table.to_pandas()
+            yield to_pandas(table)
     elif held:
-        whole = held.pop().to_pandas()
+        whole = to_pandas(held.pop())
         yield whole.iloc[np.argsort(pd.factorize(whole[ID])[0], kind="stable")]
 
 
@@ -99,7 +100,7 @@ def _merge_runs(frames: list[pd.DataFrame], varied: Counter[str]) -> pd.DataFram
     users = frame.iloc[starts].reset_index(drop=True)
     texts = pa.chunked_array([pa.array(frame[TEXT], pa.large_string())]).combine_chunks()
     runs = pa.LargeListArray.from_arrays(np.append(starts, len(frame)), texts)
-    users[TEXT] = pc.binary_join(runs, pa.scalar("\t", pa.large_string())).to_pandas()
+    users[TEXT] = to_pandas(pc.binary_join(runs, pa.scalar("\t", pa.large_string())))
     owners = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(frame)))
     for name in frame.columns.drop([ID, TEXT]):
         if not pd.api.types.is_string_dtype(frame[name].dtype):

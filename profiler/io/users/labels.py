@@ -14,6 +14,7 @@ from profiler.errors import ProfilerError
 from profiler.io import values
 from profiler.io.evidence import MOST_CLASSES
 from profiler.io.ids import NO_ANSWER
+from profiler.io.strings import STRING
 from profiler.io.users.records import ID
 from profiler.io.values import label_key
 from profiler.progress import notices
@@ -59,8 +60,8 @@ class LabelColumn:
         """The positions of the cells that hold a known label, and each label as a number."""
         rows = np.arange(len(cells))
         if self.kind == "tags":
-            bare = cells.reset_index(drop=True).str.replace(r"^\[|\]$|〖.*?〗", "", regex=True)
-            cells = bare.str.split(_TAG_SEPARATOR).explode().astype("str").str.strip(" '\"")
+            bare = cells.reset_index(drop=True).str.replace(r"^\[|\]\n?$|〖.*?〗", "", regex=True)
+            cells = bare.str.split(_TAG_SEPARATOR).explode().astype(STRING).str.strip(" '\"")
             rows = cells.index.to_numpy()
         codes = self._numbers(file, cells) if self.kind == "number" else self._classes(file, cells)
         known = ~np.isnan(codes) & (not self.overflowed)

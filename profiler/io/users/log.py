@@ -12,6 +12,7 @@ from profiler.errors import AmbiguousError, ProfilerError
 from profiler.io import headings, ids, schema
 from profiler.io.header import Headings
 from profiler.io.source import SOURCE_OPTIONS, Readable, Source
+from profiler.io.strings import STRING
 from profiler.io.times import Window
 from profiler.io.users.file import UserFile, open_files, sample_of, without_guessed_header
 from profiler.io.users.optout import OptOut
@@ -175,10 +176,10 @@ class Log:
     def _ids(self, number: int, rows: pd.DataFrame) -> pd.Series:
         file = self.files[number]
         if file.schema.ids == "file":
-            return pd.Series(self._file_ids[number], rows.index, dtype="str")
+            return pd.Series(self._file_ids[number], rows.index, dtype=STRING)
         if file.schema.id is None:
             first = self.reading.rows + 1
-            return pd.Series(range(first, first + len(rows)), rows.index).astype("str")
+            return pd.Series(range(first, first + len(rows)), rows.index).astype(STRING)
         return ids.clean_ids(rows[file.schema.id], rows_of(file.name))
 
     def _update_reading(self, file: UserFile) -> None:

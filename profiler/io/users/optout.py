@@ -16,6 +16,7 @@ from profiler.io.header import INDEX, ROW, Headings, listed
 from profiler.io.schema import Schema
 from profiler.io.sheets import data_batches
 from profiler.io.source import ENCODINGS, Readable, Source
+from profiler.io.strings import STRING, to_pandas
 from profiler.io.values import rows_of
 
 _SEPARATORS = ",;\t\x01|，；、"
@@ -143,7 +144,7 @@ def _cells(text: TextFile, source: Source, own: str | None) -> tuple[pd.DataFram
     headed = sheet and sheet.header.cells and len(names) > 1 and sheet.header.evidence != "none"
     if sheet is None or (sheet.format == "delimited" and not headed):
         return _typed_list(text, expected), {}
-    tables = [table.to_pandas().set_index(ROW) for table in data_batches(sheet, text.file)]
+    tables = [to_pandas(table).set_index(ROW) for table in data_batches(sheet, text.file)]
     table = pd.concat(tables) if tables else pd.DataFrame(columns=names)
     top = dict(zip(names, sheet.header.cells or (), strict=False))
     return table, top if sheet.header.skip else {}
@@ -160,8 +161,8 @@ def _typed_list(text: TextFile, expected: Collection[str]) -> pd.DataFrame:
     rows = {n: row for n, row in rows.items() if any(row) and headings.key(row[0]) not in known}
     widths = {len(row) for row in rows.values()}
     if len(rows) > 1 and len(widths) == 1:
-        return pd.DataFrame.from_dict(rows, orient="index", dtype="str").add_prefix("column_")
-    return pd.Series(rows, dtype=object).explode().astype("str").to_frame("column_1")
+        return pd.DataFrame.from_dict(rows, orient="index", dtype=STRING).add_prefix("column_")
+    return pd.Series(rows, dtype=object).explode().astype(STRING).to_frame("column_1")
 
 
 def _split(line: str) -> list[str]:

@@ -12,6 +12,7 @@ from profiler.io.evidence import MOST_CLASSES
 from profiler.io.header import INDEX, Headings
 from profiler.io.schema import named_targets
 from profiler.io.source import Readable
+from profiler.io.strings import STRING
 from profiler.io.texts import Texts, check_length, tidy
 from profiler.io.users.grouping import Census, merged, together
 from profiler.io.users.labels import Labels, labels_of
@@ -221,7 +222,7 @@ def _users(log: Log, rows: list[Row], labels: pd.DataFrame) -> Users:
     texts = Texts([check_length(tidy(row[1]), repr(row[0])) for row in rows])
     side = {name: [row[n].strip() for row in rows] for n, name in enumerate(log.features, 2)}
     layout = "sogou" if log.schema.is_sogou else "table"
-    table = pd.DataFrame(side, pd.RangeIndex(len(rows)), dtype="str")
+    table = pd.DataFrame(side, pd.RangeIndex(len(rows)), dtype=STRING)
     return Users(ids, texts, labels_of(labels, ids), table, layout, log.reading, log.schema)
 
 
