@@ -1,15 +1,19 @@
 """The look of the plots, and their form in a web page."""
 
+import codecs
 import io
 import re
-import warnings
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from matplotlib import style
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_mixed import MixedModeRenderer
+from matplotlib.backends.backend_svg import FigureCanvasSVG, RendererSVG
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, findfont, get_font
 from rich.cells import cell_len, set_cell_size
 
 BLUE, ORANGE, GREY = "#2563a8", "#d9730d", "#8a929c"
@@ -30,12 +34,20 @@ _STYLE: dict[str, Any] = {
     "axes.titleweight": "bold",
     "legend.frameon": False,
 }
+_drawing = threading.RLock()
+
+
+@contextmanager
+def _styled() -> Iterator[None]:
+    """matplotlib takes a style only from its global settings, so threads take turns to set them."""
+    with _drawing, style.context(["default", _STYLE]):
+        yield
 
 
 @contextmanager
 def canvas(title: str, x: str = "", y: str = "", height: float = 3.1) -> Iterator[Axes]:
     """Axes to draw on, in a figure that pyplot does not hold and that needs no display."""
-    with style.context(["default", _STYLE]):
+    with _styled():
         axes = Figure((4.2, height), layout="constrained").subplots()
         axes.set(title=title, xlabel=x, ylabel=y)
         yield axes
@@ -55,11 +67,36 @@ def label(value: Any) -> str:
 
 def to_svg(figure: Figure) -> str:
     """The figure as an element for an HTML page. matplotlib escapes the text in it."""
-    drawn = io.StringIO()
-    with style.context(["default", _STYLE]), warnings.catch_warnings():
-        # matplotlib only measures the text; its stand-in glyph is as wide as a Chinese one.
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
-        figure.savefig(drawn, format="svg", metadata=metadata)
-    svg = drawn.getvalue()
+    drawn, own_canvas = io.BytesIO(), figure.canvas
+    with _styled():
+        try:
+            _Canvas(figure).print_figure(drawn, format="svg")
+        finally:
+            figure.set_canvas(own_canvas)
+    svg = drawn.getvalue().decode()
     return re.sub(r' xmlns(:xlink)?="[^"]*"', "", svg[svg.index("<svg") :], count=2)
+
+
+class _Renderer(RendererSVG):
+    """Measures text that matplotlib's font lacks, such as Chinese, without a warning.
+
+    The browser draws the text, so only its size matters here. A W is as wide as a Chinese glyph.
+    """
+
+    def get_text_width_height_descent(self, s: str, prop: FontProperties, ismath: Any) -> Any:
+        font = get_font(findfont(prop))
+        measured = "".join(one if font.get_char_index(ord(one)) else "W" for one in s)
+        return super().get_text_width_height_descent(measured, prop, ismath)
+
+
+class _Canvas(FigureCanvasSVG):
+    """Writes SVG through `_Renderer`, with no date or other metadata."""
+
+    def print_svg(self, filename: Any, **options: Any) -> None:
+        dpi, (width, height) = self.figure.dpi, self.figure.get_size_inches()
+        self.figure.dpi = 72  # SVG is measured in points. `print_figure` puts the figure's back.
+        metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
+        text = codecs.getwriter("utf-8")(filename, "replace")
+        svg = _Renderer(width * 72, height * 72, text, image_dpi=dpi, metadata=metadata)
+        self.figure.draw(MixedModeRenderer(self.figure, width, height, dpi, svg))
+        svg.finalize()

@@ -168,10 +168,7 @@ def _build(name: str, entries: frozenset[dictionary.Entry], keep_whole: bool) ->
             return rjieba
         engine = rjieba.Jieba()
     else:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # old escapes in its patterns, and pkg_resources
-            import jieba.posseg
-
+        jieba = _import_jieba()
         # Left to itself, jieba logs to stderr and trusts a cache in the shared temporary folder.
         words = jieba.Tokenizer()
         words.FREQ, words.total = words.gen_pfdict(words.get_dict_file())
@@ -188,9 +185,17 @@ def _build(name: str, entries: frozenset[dictionary.Entry], keep_whole: bool) ->
 
 
 @cache
+def _import_jieba() -> Any:
+    """jieba's own source warns on import, and fails to import where warnings are errors."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*invalid escape sequence|.*pkg_resources")
+        import jieba.posseg
+    return jieba
+
+
+@cache
 def _posseg_patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
     """What jieba cuts in one go, and a Han character that its model has never seen."""
-    from jieba import posseg
-
+    posseg = _import_jieba().posseg
     rare = {*map(chr, range(0x4E00, 0x9FD6))} - posseg.char_state_tab_P.keys()
     return posseg.re_han_internal, re.compile(f"[{''.join(sorted(rare))}]")

@@ -1,5 +1,6 @@
 import importlib
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -54,6 +55,24 @@ def test_lessons_on_threads_match_lessons_in_turn():
     learner = NeuralLearner([8], batch_norm=True, dropout=0.3, epochs=8)
     forms = [*learner.learn_all(rows, [lesson] * 3, 3), *learner.learn_all(rows, [lesson], 1)]
     assert len({form.scores(rows).tobytes() for form in forms}) == 1
+
+
+def test_training_leaves_torchs_thread_count_alone():
+    import torch
+
+    def counts():
+        with ThreadPoolExecutor(1) as new_thread:
+            return torch.get_num_threads(), new_thread.submit(torch.get_num_threads).result()
+
+    class Watched(NeuralLearner):
+        def _train(self, *arguments):
+            during.append(counts())
+            return super()._train(*arguments)
+
+    (rows, lesson), before, during = problem(2), counts(), []
+    for jobs in (1, 2):
+        list(Watched([4], epochs=1).learn_all(rows, [lesson] * 2, jobs))
+    assert during == [(1, before[1])] * 4 and counts() == before
 
 
 def test_missing_values_are_refused():

@@ -1,12 +1,13 @@
 """A feed-forward network, trained by PyTorch."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from copy import deepcopy
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from sklearn.preprocessing import StandardScaler
+from threadpoolctl import ThreadpoolController
 
 from profiler.errors import ProfilerError
 from profiler.extras import needing
@@ -52,17 +53,15 @@ class NeuralLearner(Learner):
         self.validation = validation
         self.patience = patience
 
-    def learn_all(self, features: Any, lessons: Sequence[Lesson], jobs: int) -> Iterator[Scorer]:
-        threads = torch.get_num_threads()
-        try:
-            yield from super().learn_all(features, lessons, jobs)
-        finally:
-            torch.set_num_threads(threads)
-
     def learn(self, features: Any, lesson: Lesson) -> Scorer:
         self._check_options()
-        # With several threads, the result would depend on the number of cores.
-        torch.set_num_threads(1)
+        # With several threads, the result would depend on the number of cores. OpenMP's limit
+        # belongs to the calling thread, where `torch.set_num_threads` changes the whole process.
+        torch.get_num_threads()  # On a thread's first call, torch resets that thread's limit.
+        with ThreadpoolController().select(user_api="openmp").limit(limits=1):
+            return self._learn(features, lesson)
+
+    def _learn(self, features: Any, lesson: Lesson) -> Scorer:
         rows = dense(features, np.float32)
         if not np.isfinite(rows).all():
             raise ProfilerError("a network cannot read missing values; impute them in a view")
