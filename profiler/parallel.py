@@ -121,8 +121,13 @@ def training_context() -> Iterator[None]:
     Native libraries keep to one thread each, so that results do not depend on the cores. No warning
     is filtered. But scikit-learn's input checks add a filter and take it away again, which can
     leave it behind when threads overlap, so the filters are put back at the end.
+
+    Transformers give plain arrays, whatever output the caller has configured in scikit-learn.
     """
+    from sklearn import config_context
+
     with (
+        config_context(transform_output="default"),  # Each thread has its own configuration.
         one_blas_thread,
         _one_thread_in_every_blas,
         _thread_pools("openmp").limit(limits=1),  # This limit is the calling thread's own.

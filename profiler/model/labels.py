@@ -47,7 +47,7 @@ class Labels:
         """Encode ``labels``, and add rows without any until there are ``rows``."""
         if labels.columns.empty:
             raise ProfilerError("there is no target to learn")
-        weights = _checked_weights(sample_weight, len(labels))
+        weights = checked_weights(sample_weight, len(labels))
         read = labels.iloc[np.flatnonzero(weights)]
         targets = [Target.of(name, read[name], types.get(name, "class")) for name in labels]
         known = np.hstack([target.encode(read[target.name]) for target in targets])
@@ -100,7 +100,7 @@ class Labels:
         return replace(top, stack=stack)
 
 
-def _checked_weights(sample_weight: Any, rows: int) -> Array:
+def checked_weights(sample_weight: Any, rows: int) -> Array:
     if sample_weight is None:
         return np.ones(rows)
     try:

@@ -1,8 +1,7 @@
 """Applying the everyday options to a recipe, so that they need no TOML file."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from os import PathLike
 from typing import Any
 
 from profiler import limits
@@ -10,43 +9,33 @@ from profiler.errors import ProfilerError
 from profiler.model.recipe import Part, Recipe
 from profiler.profiling.inputs import TEXT
 from profiler.registry import VIEWS
-from profiler.text.tokenizer import Tokenizer, Words, tag_list, word_list
+from profiler.text.tokenizer import Tokenizer, tag_list, word_list
 
 SIDE_VIEW = "side"
-#: The options that the command and the estimator both pass on, under these names.
-RECIPE_OPTIONS = ("resample", "optimize", "user_dict", "stop_words", "pos", "vectors")
 
 
-def customised(
-    recipe: Recipe,
-    *,
-    resample: str | None = None,
-    optimize: str | None = None,
-    user_dict: Words | None = None,
-    stop_words: Words | None = None,
-    pos: str | Sequence[str] | None = None,
-    vectors: str | PathLike[str] | None = None,
-    features: Sequence[str] = (),
-    text_columns: Sequence[str] = (),
-) -> Recipe:
-    """``recipe`` with each option that is given, for users whose text is from ``text_columns``."""
+def customised(recipe: Recipe, options: Mapping[str, Any], text_columns: Sequence[str]) -> Recipe:
+    """``recipe`` with a job's ``options``, for users whose text is from ``text_columns``."""
+    features = list(options["feature"])
     views = {n: _with_column(n, view, features, text_columns) for n, view in recipe.views.items()}
-    recipe = replace(recipe, views=views)
     recipe = replace(
-        recipe, resample=resample or recipe.resample, optimize=optimize or recipe.optimize
+        recipe,
+        views=views,
+        resample=options["resample"] or recipe.resample,
+        optimize=options["optimize"] or recipe.optimize,
     )
-    if user_dict is not None:
-        recipe = _set(recipe, "tokens", "user_words", word_list(user_dict))
-    if stop_words is not None:
-        recipe = _set(recipe, "tokens", "stop_words", word_list(stop_words))
-    if pos is not None:
+    if options["user_dict"] is not None:
+        recipe = _set(recipe, "tokens", "user_words", word_list(options["user_dict"]))
+    if options["stop_words"] is not None:
+        recipe = _set(recipe, "tokens", "stop_words", word_list(options["stop_words"]))
+    if options["pos"] is not None:
         # The filter is changed where the recipe has it: in `classic` that is the tokeniser.
         filtered = [view["kind"] for view in recipe.views.values() if "pos" in view]
-        recipe = _set(recipe, next(iter(filtered), "vectors"), "pos", tag_list(pos))
-    if vectors is not None:
-        recipe = _set(recipe, "vectors", "pretrained", str(vectors))
+        recipe = _set(recipe, next(iter(filtered), "vectors"), "pos", tag_list(options["pos"]))
+    if options["vectors"] is not None:
+        recipe = _set(recipe, "vectors", "pretrained", str(options["vectors"]))
     _check_tags(recipe)
-    return _with_side_columns(recipe, list(features)) if features else recipe
+    return _with_side_columns(recipe, features) if features else recipe
 
 
 def _with_column(name: str, view: Part, features: Sequence[str], texts: Sequence[str]) -> Part:

@@ -14,8 +14,10 @@ from sklearn.utils.validation import check_is_fitted
 from profiler.errors import ProfilerError
 from profiler.evaluate.intervals import widened_for_copies
 from profiler.evaluate.metrics import measure_all
+from profiler.evaluate.truth import class_truth, known_rows, tag_truth
 from profiler.form import Array
-from profiler.learn.targets import Prediction
+from profiler.learn.targets import Prediction, magnitude
+from profiler.model.labels import checked_weights
 from profiler.model.model import Model
 from profiler.model.recipe import Recipe
 from profiler.profiling.analysis.audience import size_audience
@@ -25,38 +27,88 @@ from profiler.profiling.analysis.markers import marking_words
 from profiler.profiling.analysis.similar import similar
 from profiler.profiling.copies import with_copies
 from profiler.profiling.coverage import coverage_attrs
-from profiler.profiling.customise import RECIPE_OPTIONS, customised
-from profiler.profiling.given import (
-    given_batches,
-    given_ids,
-    given_index,
-    given_inputs,
-    given_labels,
-    types_of,
-)
 from profiler.profiling.inputs import TEXT, open_model, sample_unlabelled, side_columns
 from profiler.profiling.options import TOP
 from profiler.profiling.scoring import parts_of, score
 from profiler.profiling.tagging import Tagging, tag_columns, tag_users
 from profiler.profiling.task import UserProfiling
-from profiler.profiling.training import train
+from profiler.profiling.training import recipe_to_retrain
+from profiler.profiling.validation import (
+    holds_tags,
+    index_of,
+    is_one_dimensional,
+    refuse_rows_of_labels,
+    target_types,
+    validate_ids,
+    validate_in_batches,
+    validate_labels,
+    validate_users,
+)
 from profiler.profiling.vectors import user_vectors
 from profiler.tabular.seen import check_inputs
-from profiler.tasks.job import Dataset, labels_of
-from profiler.tasks.options import SEED
+from profiler.tasks.job import Dataset, Job, labels_of
 from profiler.text.tokenizer import Words
+from profiler.view import RandomState, seed_of
+
+#: A model fitted on a one-dimensional ``y`` has this among its extras: the name of y's dtype.
+_Y_DTYPE = "y_dtype"
+_DTYPES = {np.dtype(code).name: np.dtype(code) for code in "?bhiqBHIQefd"}
 
 
 class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """Learns users' tags from their texts. The parameters are the options of ``profiler train``.
+    """Learn users' tags, such as age or gender, from what they search and write.
 
-    A user is a str or a list of str. With ``features``, users are a frame that has those columns
-    and ``text``. Labels are a frame, a dict of columns or one column; a missing label is unknown.
+    It is a scikit-learn classifier that does what ``profiler train`` does, for users in memory.
+    One model can learn several targets: classes, sets of tags and numbers.
 
-    >>> users = [["口红 色号", "连衣裙"], ["篮球 直播", "显卡"]] * 10
-    >>> model = Profiler().fit(users, {"gender": ["f", "m"] * 10})
-    >>> model.predict(["连衣裙 新款"])["gender"].tolist()
-    ['f']
+    Parameters
+    ----------
+    recipe : str, path or Recipe, default "auto"
+        What to train. "auto" blends several models by their held-out scores, so it needs no
+        tuning. "classic" is the tutorial method, kept as a baseline. A path is a TOML recipe.
+    resample : {"none", "weights", "over", "under", "smote"}, optional
+        How to even out the classes in each training fold. It implies ``optimize="macro-f1"``.
+        By default there is none, unless ``optimize`` finds that it helps.
+    optimize : {"accuracy", "balanced", "macro-f1"}, optional
+        What to choose resampling and decision thresholds for. By default the recipe's goal, which
+        is accuracy. Change it when rare classes matter as much as common ones.
+    user_dict : path or list of str, optional
+        Words to keep whole, such as brand names, each as ``word [frequency] [tag]``.
+    stop_words : path or list of str, optional
+        Words to leave out. By default none, as common words also tell users apart.
+    pos : str or list of str, optional
+        The parts of speech that get word vectors, as the starts of jieba's tags (``"n,v,j"``), or
+        ``"all"``. By default the recipe's.
+    vectors : path, optional
+        Pretrained word vectors in word2vec's format. By default they are learned from the users.
+    features : list of str, default ()
+        Side columns to learn from, such as a city. Users are then a DataFrame that has these
+        columns and ``text``.
+    multi_label : list of str, default ()
+        Targets with several tags a user. A column of lists is one without being named here.
+    numeric : list of str, default ()
+        Targets that are numbers to predict. Otherwise each distinct number is a class.
+    random_state : int, RandomState or None, default 0
+        The default is fixed, so that the same data gives the same model. A ``RandomState``, or
+        NumPy's global one for None, supplies a new seed for each fit.
+    n_jobs : int, optional
+        Cores to use; by default all. The result does not depend on it.
+
+    Attributes
+    ----------
+    classes_ : ndarray or list of ndarray
+        The classes of `predict_proba`'s columns, for each target if there are several.
+    scores_ : dict
+        For each target, the figures measured on held-out users during training.
+    model_ : Model
+        Everything that was learned, which `save` writes.
+
+    Examples
+    --------
+    >>> users = [f"{query} {n}" for n in range(20) for query in ("口红 色号", "篮球 直播")]
+    >>> model = Profiler().fit(users, ["f", "m"] * 20)
+    >>> model.predict(["口红 推荐", ["篮球 比分", "显卡"]]).tolist()
+    ['f', 'm']
     """
 
     model_: Model
@@ -74,7 +126,7 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         features: Sequence[str] = (),
         multi_label: Sequence[str] = (),
         numeric: Sequence[str] = (),
-        random_state: int = 0,
+        random_state: RandomState = 0,
         n_jobs: int | None = None,
     ) -> None:
         self.recipe = recipe
@@ -90,59 +142,216 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any, unlabelled: Any = None) -> Self:
-        """Learn from users ``X``. Those with no label, and ``unlabelled`` ones, help too.
+    def fit(self, X: Any, y: Any, unlabelled: Any = None, sample_weight: Any = None) -> Self:
+        """Learn from labelled users.
 
-        A bounded sample of them is used, so ``unlabelled`` may be a generator of any length.
+        Parameters
+        ----------
+        X : sequence or DataFrame
+            For each user, a str or a list of str. With ``features``, a DataFrame that has those
+            columns and ``text``.
+        y : sequence, dict or DataFrame
+            One column of labels, or a column for each target. A label that is a list is a user's
+            tags. A missing label is unknown, and that user's text is still learned from.
+        unlabelled : iterable or DataFrame, optional
+            More users, who have no label. A bounded sample is used, so it may be a generator of
+            any length.
+        sample_weight : sequence of float, optional
+            How much each user's labels count; by default all alike. Only the ratios matter, and a
+            user of weight 0 is left out. `scores_` and ``min_precision`` count each user once.
+
+        Returns
+        -------
+        Profiler
+            This estimator, fitted.
+
+        Examples
+        --------
+        >>> users = [f"{query} {n}" for n in range(20) for query in ("口红 色号", "篮球 直播")]
+        >>> model = Profiler().fit(users, {"gender": ["f", "m"] * 20})
+        >>> model.classes_.tolist()
+        ['f', 'm']
         """
-        everyone = self._dataset(X, y)
-        data = self._for_training(everyone, unlabelled)
-        fitted = train(data, self._recipe(), SEED.value(self.random_state), self.n_jobs)
-        held = data.take(fitted.rows)
-        scores = measure_all(labels_of(held), fitted.held_out, held.groups)
-        summary = {"data": {"rows": len(everyone)}, **fitted.model.summary, "scores": scores}
-        self.model_ = replace(fitted.model, summary=summary)
+        task, job = UserProfiling(), self._job()
+        everyone = _dataset(X, y, job)
+        if sample_weight is not None:
+            weights = checked_weights(sample_weight, len(everyone))
+            everyone = replace(everyone, sample_weight=weights).take(np.flatnonzero(weights))
+        data = _for_training(everyone, job, unlabelled)
+        model = task.finished(task.train_on(data, task.choose_recipe(self.recipe), job))
+        if is_one_dimensional(y):
+            model = replace(model, extras={**model.extras, _Y_DTYPE: str(getattr(y, "dtype", ""))})
+        self.model_ = model
         return self
 
     def predict(
         self, X: Any, *, min_precision: float | None = None, names: str | None = None
-    ) -> pd.DataFrame:
-        """A row a user and a column a target. It is `tag` without the ids and confidences."""
+    ) -> Array | pd.DataFrame:
+        """Predict each user's labels, in the shape that ``y`` had in `fit`.
+
+        Parameters
+        ----------
+        X : sequence or DataFrame
+            Users, as for `fit`.
+        min_precision : float, optional
+            Label only the surest users: as many as were right this often on held-out data. The
+            others get a missing label. By default nobody is held back.
+        names : {"en", "zh"}, optional
+            Put the Sogou data's codes in words of this language. By default labels are as given.
+
+        Returns
+        -------
+        ndarray or DataFrame
+            If ``y`` was one-dimensional, an array with a label for every user, as scikit-learn
+            expects. Otherwise, and for a model from ``profiler train``, a DataFrame with a column
+            for each target, in which a user who wrote nothing has missing labels.
+
+        Examples
+        --------
+        >>> users = [f"{query} {n}" for n in range(20) for query in ("口红 色号", "篮球 直播")]
+        >>> model = Profiler().fit(users, {"gender": ["f", "m"] * 20})
+        >>> model.predict(["口红 推荐", "篮球 比分"])
+          gender
+        0      f
+        1      m
+        """
         tagging, inputs = Tagging(min_precision, names=names), self._inputs(X)
         predictions = self._score_for(tagging, inputs)
+        if _Y_DTYPE in self._model.extras:
+            ((name, prediction),) = predictions.items()
+            if min_precision is None and names is None:
+                is_class = prediction.target.type == "class"
+                return self._in_dtype_of_y(prediction.labels) if is_class else prediction.labels
+            tagging = replace(tagging, tag_empty=min_precision is None)
+            column = _plain(tag_columns(self._model, inputs, tagging, predictions)[name])
+            return (
+                column if isinstance(column, np.ndarray) else column.to_numpy(object, na_value=None)
+            )
         columns = tag_columns(self._model, inputs, tagging, predictions)
         tags = {target.name: _plain(columns[target.name]) for target in self._model.targets}
-        frame = pd.DataFrame(tags, given_index(X), copy=False)
+        frame = pd.DataFrame(tags, index_of(X), copy=False)
         frame.attrs = coverage_attrs(self._model, inputs, tagging, predictions)
         return frame
 
     def tag(self, X: Any, ids: Sequence[Any] | None = None, **options: Any) -> pd.DataFrame:
-        """The table that ``profiler predict`` writes. ``options`` are the fields of `Tagging`."""
+        """Make the table that ``profiler predict`` writes: ids, labels and confidences.
+
+        Parameters
+        ----------
+        X : sequence or DataFrame
+            Users, as for `fit`.
+        ids : sequence, optional
+            An id for each user. By default the index of ``X``, or else positions from 0.
+        **options
+            ``min_precision`` and ``names``, as for `predict`. ``probabilities=True`` adds a column
+            for each class, ``tag_empty=True`` also tags users who wrote nothing, and
+            ``format="sogou"`` gives the columns of a contest submission.
+
+        Returns
+        -------
+        DataFrame
+            A row for each user. With ``min_precision``, its ``attrs`` say how many were tagged.
+
+        Examples
+        --------
+        >>> users = [f"{query} {n}" for n in range(20) for query in ("口红 色号", "篮球 直播")]
+        >>> model = Profiler().fit(users, {"gender": ["f", "m"] * 20})
+        >>> model.tag(["口红 推荐"], ids=["u7"]).columns.tolist()
+        ['user_id', 'gender', 'gender_confidence']
+        """
         tagging, inputs = Tagging(**options), self._inputs(X)
-        ids = given_ids(X, ids, len(inputs))
+        ids = validate_ids(X, ids, len(inputs))
         predictions = self._score_for(tagging, inputs)
         tags = tag_users(self._model, ids, inputs, tagging, predictions)
         tags.attrs = coverage_attrs(self._model, inputs, tagging, predictions)
-        return tags if (index := given_index(X)) is None else tags.set_axis(index)
+        return tags if (index := index_of(X)) is None else tags.set_axis(index)
 
     def predict_proba(self, X: Any) -> Any:
-        """Users x `classes_`; with several targets, a list of those. Numbers are left out."""
-        return _one_or_list(
-            [one.probabilities for one in self._predictions(X).values() if one.target.classes]
-        )
+        """Estimate the probability of each class or tag.
+
+        Parameters
+        ----------
+        X : sequence or DataFrame
+            Users, as for `fit`.
+
+        Returns
+        -------
+        ndarray or list of ndarray
+            A row for each user and a column for each of `classes_`; with several targets, a list
+            of those. Numeric targets are left out.
+
+        Examples
+        --------
+        >>> users = [f"{query} {n}" for n in range(20) for query in ("口红 色号", "篮球 直播")]
+        >>> model = Profiler().fit(users, {"gender": ["f", "m"] * 20})
+        >>> model.predict_proba(["口红 推荐", "篮球 比分"]).round().tolist()
+        [[1.0, 0.0], [0.0, 1.0]]
+        """
+        predictions = score(self._model, self._inputs(X), self.n_jobs)
+        return _one_or_list([p.probabilities for p in predictions.values() if p.target.classes])
 
     def evaluate(self, X: Any, y: Any) -> dict[str, dict[str, Any]]:
-        """For each target, the figures that ``profiler evaluate --json`` prints."""
-        inputs = self._inputs(X)
-        labels = given_labels(y, [target.name for target in self._model.targets])
-        if len(labels) != (users := len(inputs)):
-            raise ProfilerError(f"there are {users:,} users and {len(labels):,} rows of labels")
-        scores = measure_all(labels, score(self._model, inputs, self.n_jobs))
-        return widened_for_copies(scores, with_copies(Dataset(range(users), inputs)).groups)
+        """Measure the model on labelled users whom it has not seen.
 
-    def score(self, X: Any, y: Any) -> float:
-        """Accuracy (micro-F1 for tags, R² for numbers) on known labels, averaged over targets."""
-        return float(np.mean([_headline(figures) for figures in self.evaluate(X, y).values()]))
+        Parameters
+        ----------
+        X : sequence or DataFrame
+            Users, as for `fit`.
+        y : sequence, dict or DataFrame
+            Their labels, as for `fit`.
+
+        Returns
+        -------
+        dict
+            For each target, the figures that ``profiler evaluate --json`` prints. Users whose
+            label is unknown are left out.
+
+        Examples
+        --------
+        >>> users = [f"{query} {n}" for n in range(20) for query in ("口红 色号", "篮球 直播")]
+        >>> model = Profiler().fit(users, {"gender": ["f", "m"] * 20})
+        >>> figures = model.evaluate(["口红 推荐", "篮球 比分"], ["f", "m"])["gender"]
+        >>> figures["accuracy"], figures["accuracy_baseline"]
+        (1.0, 0.5)
+        """
+        inputs = self._inputs(X)
+        labels = self._labels(y, len(inputs))
+        scores = measure_all(labels, score(self._model, inputs, self.n_jobs))
+        return widened_for_copies(scores, with_copies(Dataset(range(len(inputs)), inputs)).groups)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Sum the model up in one figure, for model selection. Higher is better.
+
+        Parameters
+        ----------
+        X : sequence or DataFrame
+            Users, as for `fit`.
+        y : sequence, dict or DataFrame
+            Their labels, as for `fit`.
+        sample_weight : sequence of float, optional
+            How much each user counts; by default all alike.
+
+        Returns
+        -------
+        float
+            The mean over targets of accuracy, of micro-F1 for tags and of R² for numbers. Users
+            whose label is unknown are left out.
+
+        Examples
+        --------
+        >>> users = [f"{query} {n}" for n in range(20) for query in ("口红 色号", "篮球 直播")]
+        >>> model = Profiler().fit(users, {"gender": ["f", "m"] * 20})
+        >>> model.score(["口红 推荐", "篮球 比分"], ["f", "f"], sample_weight=[3, 1])
+        0.75
+        """
+        inputs = self._inputs(X)
+        weights = checked_weights(sample_weight, len(inputs))
+        rows = np.flatnonzero(weights)
+        labels = self._labels(y, len(inputs)).iloc[rows]
+        everyone = score(self._model, inputs, self.n_jobs)
+        predictions = {name: one.take(rows) for name, one in everyone.items()}
+        scored = measure_all(labels, predictions)  # It says which targets have no labels.
+        return float(np.mean([_weighted(labels[n], predictions[n], weights[rows]) for n in scored]))
 
     def explain(
         self,
@@ -152,13 +361,60 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         top: int = 10,
         names: str | None = None,
     ) -> dict[str, Any]:
-        """The words that mark each class or, given a user's texts, the evidence for their tags."""
+        """Show the words that mark each class, or the evidence for one user's tags.
+
+        Parameters
+        ----------
+        user : str or list of str, optional
+            One user's texts. Without it, the whole model is explained.
+        side : dict, optional
+            That user's side columns, if the model has ``features``.
+        top : int, default 10
+            How many words and texts to list.
+        names : {"en", "zh"}, optional
+            Put the Sogou data's codes in words of this language. By default labels are as given.
+
+        Returns
+        -------
+        dict
+            What ``profiler explain --json`` prints.
+
+        Examples
+        --------
+        >>> users = [f"{query} {n}" for n in range(20) for query in ("口红 色号", "篮球 直播")]
+        >>> model = Profiler().fit(users, {"gender": ["f", "m"] * 20})
+        >>> evidence = model.explain("口红 推荐")["targets"][0]
+        >>> evidence["tag"], evidence["words"][0]["word"]
+        ('f', '口红')
+        """
         if user is None:
             return marking_words(self._model, top, names)
         return explain_user(self._model, user, side, top=top, names=names)
 
     def audience(self, X: Any, by: Any = None, *, names: str | None = None) -> dict[str, Any]:
-        """Each class's share of users ``X``, and of each group if ``by`` gives one a user."""
+        """Estimate each class's share of some users, corrected for the model's mistakes.
+
+        Parameters
+        ----------
+        X : sequence or DataFrame
+            Users, as for `fit`.
+        by : sequence, optional
+            A group for each user, such as a channel. Each group is then sized too.
+        names : {"en", "zh"}, optional
+            Put the Sogou data's codes in words of this language. By default labels are as given.
+
+        Returns
+        -------
+        dict
+            What ``profiler audience --json`` prints.
+
+        Examples
+        --------
+        >>> users = [f"{query} {n}" for n in range(20) for query in ("口红 色号", "篮球 直播")]
+        >>> model = Profiler().fit(users, {"gender": ["f", "m"] * 20})
+        >>> model.audience(["口红 推荐", "篮球 比分", "篮球 鞋"])["users"]
+        3
+        """
         inputs, groups = self._inputs(X), None if by is None else pd.Series(by)
         if groups is not None and len(groups) != len(inputs):
             raise ProfilerError(f"by needs a group for each of the {len(inputs):,} users")
@@ -170,39 +426,117 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def audit(
         self, X: Any, y: Any, ids: Sequence[Any] | None = None, *, top: int | None = None
     ) -> dict[str, Any]:
-        """The labels most likely wrong, and the users of ``X`` most worth labelling next.
+        """Find the labels most likely to be wrong, and the users most worth labelling next.
 
-        It trains models of its own, and leaves this one as it is.
+        It trains a model of its own, so this one need not be fitted and is left as it is.
+
+        Parameters
+        ----------
+        X : sequence or DataFrame
+            Users, as for `fit`.
+        y : sequence, dict or DataFrame
+            Their labels, as for `fit`.
+        ids : sequence, optional
+            An id for each user. By default the index of ``X``, or else positions from 0.
+        top : int, optional
+            The length of each list. By default every disputed label, and 100 users to label.
+
+        Returns
+        -------
+        dict
+            What ``profiler audit --json`` prints.
+
+        Examples
+        --------
+        >>> users = [f"{query} {n}" for n in range(20) for query in ("口红 色号", "篮球 直播")]
+        >>> labels = ["m", "m"] + ["f", "m"] * 19  # The first is wrong.
+        >>> suspect = Profiler().audit(users, labels)["targets"]["label"]["suspects"][0]
+        >>> suspect["user_id"], suspect["suggested"]
+        (0, 'f')
         """
-        everyone = self._dataset(X, y)
-        everyone = replace(everyone, ids=given_ids(X, ids, len(everyone)))
-        data = self._for_training(everyone)
-        fitted = train(data, for_audit(self._recipe()), SEED.value(self.random_state), self.n_jobs)
+        task, job = UserProfiling(), self._job()
+        everyone = _dataset(X, y, job)
+        everyone = replace(everyone, ids=validate_ids(X, ids, len(everyone)))
+        data = _for_training(everyone, job)
+        fitted = task.fit(data, for_audit(task.choose_recipe(self.recipe)), job)
         unlabelled = everyone.take(np.flatnonzero(labels_of(everyone).isna().all(axis=1)))
-        return audit_fit(data, fitted, [unlabelled], TOP.value(top), self.n_jobs)
+        return audit_fit(data, fitted, [unlabelled], TOP.value(top), job.jobs)
 
     def user_vectors(self, X: Any) -> Array:
-        """A row a user, for clustering and look-alikes."""
+        """Describe each user by a vector, for clustering and for finding look-alikes.
+
+        Parameters
+        ----------
+        X : sequence or DataFrame
+            Users, as for `fit`.
+
+        Returns
+        -------
+        ndarray
+            A row for each user, made from the model's word vectors.
+
+        Examples
+        --------
+        >>> users = [f"{query} {n}" for n in range(20) for query in ("口红 色号", "篮球 直播")]
+        >>> model = Profiler().fit(users, {"gender": ["f", "m"] * 20})
+        >>> model.user_vectors(["口红 推荐", "篮球 比分"]).shape
+        (2, 64)
+        """
         return user_vectors(self._model, self._inputs(X))
 
     def similar(self, word: str, count: int = 10) -> list[tuple[str, float]]:
-        """The words nearest to ``word``, each with its cosine."""
+        """Find the words whose vectors are nearest to a word's.
+
+        Parameters
+        ----------
+        word : str
+            A word that the model has a vector for.
+        count : int, default 10
+            How many words to give at most.
+
+        Returns
+        -------
+        list of (str, float)
+            Each word with its cosine, nearest first.
+
+        Examples
+        --------
+        >>> users = [f"{query} {n}" for n in range(20) for query in ("口红 色号", "篮球 直播")]
+        >>> model = Profiler().fit(users, {"gender": ["f", "m"] * 20})
+        >>> len(model.similar("口红", 2))
+        2
+        """
         return similar(self._model, word, count)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the model file that `load` and the commands read."""
+        """Write the model file that `load` and the commands read.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write. It is written whole or not at all, and holds no pickle.
+
+        Examples
+        --------
+        >>> from tempfile import TemporaryDirectory
+        >>> users = [f"{query} {n}" for n in range(20) for query in ("口红 色号", "篮球 直播")]
+        >>> model = Profiler().fit(users, {"gender": ["f", "m"] * 20})
+        >>> with TemporaryDirectory() as folder:
+        ...     model.save(f"{folder}/users.model")
+        ...     load(f"{folder}/users.model").classes_.tolist()
+        ['f', 'm']
+        """
         self._model.save(path)
 
     @property
     def classes_(self) -> Any:
         """The classes of `predict_proba`'s columns; with several targets, a list of those."""
-        return _one_or_list(
-            [pd.Series(one.classes).to_numpy() for one in self._model.targets if one.classes]
-        )
+        each = [pd.Series(one.classes).to_numpy() for one in self._model.targets if one.classes]
+        return _one_or_list([self._in_dtype_of_y(classes) for classes in each])
 
     @property
     def scores_(self) -> dict[str, dict[str, Any]]:
-        """For each target, the held-out figures of the training."""
+        """For each target, the figures measured on held-out users during training."""
         return dict(self._model.summary["scores"])
 
     @property
@@ -211,40 +545,43 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             check_is_fitted(self)
         return self.model_
 
+    def _in_dtype_of_y(self, labels: Array) -> Array:
+        dtype = _DTYPES.get(str(self._model.extras.get(_Y_DTYPE)))
+        return labels if dtype is None else labels.astype(dtype)
+
     def _score_for(self, tagging: Tagging, inputs: pd.DataFrame) -> dict[str, Prediction]:
         tagging.check(self._model)
         return score(self._model, inputs, self.n_jobs)
 
-    def _predictions(self, X: Any) -> dict[str, Prediction]:
-        return score(self._model, self._inputs(X), self.n_jobs)
-
     def _inputs(self, X: Any) -> pd.DataFrame:
-        inputs = given_inputs(X, side_columns(self._model))
+        inputs = validate_users(X, side_columns(self._model))
         check_inputs(self._model, inputs)
         return inputs
 
-    def _dataset(self, X: Any, y: Any) -> Dataset:
-        features, labels = _names(self.features), given_labels(y)
-        types = types_of(labels, _names(self.multi_label), _names(self.numeric))
-        inputs = given_inputs(X, features)
-        if len(inputs) != len(labels):
-            raise ProfilerError(
-                f"there are {len(inputs):,} rows and {len(labels):,} rows of labels"
-            )
-        return Dataset(range(len(labels)), inputs, labels, types)
+    def _labels(self, y: Any, users: int) -> pd.DataFrame:
+        """The labels to compare predictions with."""
+        labels = validate_labels(y, [target.name for target in self._model.targets])
+        if len(labels) != users:
+            raise ProfilerError(f"there are {users:,} users and {len(labels):,} rows of labels")
+        for one in self._model.targets:
+            if one.type != "tags" and one.name in labels and holds_tags(labels[one.name]).any():
+                raise ProfilerError(
+                    f"{one.name!r} has one label a user, and lists are tags; "
+                    "give several targets as a DataFrame or a dict of columns"
+                )
+        return labels
 
-    def _for_training(self, everyone: Dataset, unlabelled: Any = None) -> Dataset:
-        """The users who have a label, with a sample of the others, as the commands read them."""
-        has_label = labels_of(everyone).notna().any(axis=1).to_numpy()
-        data, features = everyone.take(np.flatnonzero(has_label)), _names(self.features)
-        others = [everyone.inputs[~has_label], *([] if unlabelled is None else [unlabelled])]
-        batches = (batch for users in others for batch in given_batches(users, features))
-        return with_copies(replace(data, unlabelled=sample_unlabelled(batches, data.inputs[TEXT])))
-
-    def _recipe(self) -> Recipe:
-        options = {name: getattr(self, name) for name in RECIPE_OPTIONS}
-        recipe = UserProfiling().choose_recipe(self.recipe)
-        return customised(recipe, features=_names(self.features), **options)
+    def _job(self) -> Job:
+        """The parameters as a ``train`` job. Each one is checked by the `Option` of its name."""
+        task = UserProfiling()
+        parameters = self.get_params(deep=False)
+        parameters |= {"feature": self.features, "jobs": self.n_jobs}
+        parameters["seed"] = seed_of(self.random_state)
+        # On the command line these can only be files. Here they may be the words themselves.
+        words = {name: parameters.pop(name) for name in ("user_dict", "stop_words")}
+        names = [option.name for option in task.options_of("train") if option.name in parameters]
+        job = task.make_job("train", [], {name: _listed(parameters[name]) for name in names})
+        return replace(job, options={**job.options, **words})
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -256,17 +593,83 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
 
 def load(path: str | PathLike[str]) -> Profiler:
-    """Open a profiling model, saved by `Profiler.save` or by ``profiler train``."""
+    """Open a saved profiling model.
+
+    Parameters
+    ----------
+    path : str or path
+        A file written by `Profiler.save` or by ``profiler train``. Opening it runs no code from it.
+
+    Returns
+    -------
+    Profiler
+        A fitted estimator that predicts as the saved one did. Its ``recipe`` holds the options,
+        word lists and pretrained vectors of the training, so a clone trains in the same way
+        without the original files.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> users = [f"{query} {n}" for n in range(20) for query in ("口红 色号", "篮球 直播")]
+    >>> with TemporaryDirectory() as folder:
+    ...     Profiler().fit(users, ["f", "m"] * 20).save(f"{folder}/users.model")
+    ...     model = load(f"{folder}/users.model")
+    >>> model.predict(["口红 推荐"]).tolist()
+    ['f']
+    """
     model = open_model(path)
-    numeric = [target.name for target in model.targets if target.type == "number"]
     loaded = Profiler(
-        model.recipe,
+        recipe_to_retrain(model),
         features=side_columns(model),
-        numeric=numeric,
+        multi_label=[target.name for target in model.targets if target.type == "tags"],
+        numeric=[target.name for target in model.targets if target.type == "number"],
         random_state=model.summary["seed"],
     )
     loaded.model_ = model
     return loaded
+
+
+def _dataset(X: Any, y: Any, job: Job) -> Dataset:
+    multi_label, numeric = list(job.options["multi_label"]), list(job.options["numeric"])
+    if not multi_label:
+        refuse_rows_of_labels(y)
+    # A column that has no name of its own is the one target that the parameters name.
+    named = [*multi_label, *numeric]
+    is_unnamed = is_one_dimensional(y) and getattr(y, "name", None) is None
+    labels = validate_labels(y, named if is_unnamed and len(named) == 1 else ())
+    types = target_types(labels, multi_label, numeric)
+    inputs = validate_users(X, list(job.options["feature"]))
+    if len(inputs) != len(labels):
+        raise ProfilerError(f"there are {len(inputs):,} rows and {len(labels):,} rows of labels")
+    return Dataset(range(len(labels)), inputs, labels, types, record={"rows": len(labels)})
+
+
+def _for_training(everyone: Dataset, job: Job, unlabelled: Any = None) -> Dataset:
+    """The users who have a label, with a sample of the others, as the commands read them."""
+    has_label = labels_of(everyone).notna().any(axis=1).to_numpy()
+    data, features = everyone.take(np.flatnonzero(has_label)), list(job.options["feature"])
+    others = [everyone.inputs[~has_label], *([] if unlabelled is None else [unlabelled])]
+    batches = (batch for users in others for batch in validate_in_batches(users, features))
+    return with_copies(replace(data, unlabelled=sample_unlabelled(batches, data.inputs[TEXT])))
+
+
+def _weighted(labels: pd.Series, prediction: Prediction, weights: Array) -> float:
+    """One target's accuracy, micro-F1 or R², with a weight for each user."""
+    weights = weights[labels.notna().to_numpy()]
+    labels, prediction = known_rows(labels, prediction)
+    target, decided = prediction.target, prediction.decisions
+    if target.type == "class":
+        return float(np.average(class_truth(labels, target)[0] == decided, weights=weights))
+    if target.type == "tags":
+        true = tag_truth(labels, target)[0]
+        hits = weights @ (true[:, : decided.shape[1]] & decided).sum(axis=1)
+        return float(2 * hits / (weights @ (true.sum(axis=1) + decided.sum(axis=1)) or 1))
+    true = target.encode(labels)[:, 0]
+    unit = magnitude(np.r_[true, decided])
+    true, decided = true / unit, decided.astype(float) / unit
+    error = np.average((true - decided) ** 2, weights=weights)
+    variance = np.average((true - np.average(true, weights=weights)) ** 2, weights=weights)
+    return float(1 - error / variance if np.ptp(true) else error == 0)
 
 
 def _plain(labels: Any) -> Any:
@@ -274,15 +677,10 @@ def _plain(labels: Any) -> Any:
     return labels if isinstance(labels, np.ndarray) or labels.isna().any() else labels.to_numpy()
 
 
-def _names(names: str | Sequence[str]) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
+def _listed(value: Any) -> Any:
+    """Column names often come as a frame's ``columns``, where an `Option` takes a list."""
+    return value.tolist() if isinstance(value, pd.Index | pd.Series | np.ndarray) else value
 
 
 def _one_or_list(items: list[Any]) -> Any:
     return items[0] if len(items) == 1 else items
-
-
-def _headline(figures: Mapping[str, Any]) -> float:
-    if figures["metric"] == "rmse":
-        return float(1 - (figures["rmse"] / (figures["rmse_baseline"] or 1)) ** 2)
-    return float(figures[figures["metric"]])

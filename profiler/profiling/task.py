@@ -46,13 +46,13 @@ class UserProfiling(Task):
         return read_batches(job)
 
     def fit(self, data: Dataset, recipe: Recipe, job: Job) -> Fit:
-        from profiler.profiling.customise import RECIPE_OPTIONS, customised
-        from profiler.profiling.training import train
+        """Every profiling model is trained here: by the commands, by `Profiler` and by Spark."""
+        from profiler.profiling.customise import customised
+        from profiler.profiling.training import finish_model, prepare_users
 
-        given = {name: job.options[name] for name in RECIPE_OPTIONS}
-        texts = data.record.get("schema", {}).get("texts", ())
-        recipe = customised(recipe, features=job.options["feature"], text_columns=texts, **given)
-        return train(data, recipe, job.seed, job.jobs)
+        recipe = customised(recipe, job.options, data.record.get("schema", {}).get("texts", ()))
+        data = prepare_users(data)
+        return finish_model(super().fit(data, recipe, job), data)
 
     def score(self, model: Model, data: Dataset, job: Job) -> Mapping[str, Prediction]:
         from profiler.profiling.scoring import score

@@ -1,41 +1,47 @@
-"""Training a profiling model: the one path behind the command and the estimator."""
+"""What training on users does before the engine runs, and after it."""
 
 from dataclasses import replace
 from pathlib import Path
 
-from profiler.model.engine import Fit, fit
-from profiler.model.model import masked
+from profiler.model.engine import Fit
+from profiler.model.model import Model, masked
 from profiler.model.recipe import Part, Recipe
 from profiler.profiling.copies import with_copies
-from profiler.profiling.inputs import TASK, TEXT
+from profiler.profiling.inputs import TEXT
 from profiler.profiling.record import make_record
-from profiler.tasks.job import Dataset, labels_of
+from profiler.tasks.job import Dataset
+from profiler.text.forms import LoadedVectors, VectorTable
 from profiler.text.tokenizer import word_list
 
 
-def train(data: Dataset, recipe: Recipe, seed: int, jobs: int | None) -> Fit:
-    """Run ``recipe``, and add to the model what tagging and analysis need."""
+def prepare_users(data: Dataset) -> Dataset:
+    """Mark the users who are copies, and mask private numbers and addresses."""
     data = with_copies(data)
     unlabelled = None if data.unlabelled is None else masked(data.unlabelled, [TEXT])
-    data = replace(data, inputs=masked(data.inputs, [TEXT]), unlabelled=unlabelled)
-    fitted = fit(
-        recipe,
-        data.inputs,
-        labels_of(data),
-        task=TASK,
-        types=data.types,
-        unlabelled=data.unlabelled,
-        groups=data.groups,
-        seed=seed,
-        jobs=jobs,
-    )
+    return replace(data, inputs=masked(data.inputs, [TEXT]), unlabelled=unlabelled)
+
+
+def finish_model(fitted: Fit, data: Dataset) -> Fit:
+    """Add to the engine's model what tagging and analysis need."""
     extras = {
         "side_columns": [name for name in data.inputs if name != TEXT],
         "record": make_record(fitted.model, data, fitted.rows, fitted.held_out),
     }
-    settings = recipe.to_dict() | {"views": {n: _portable(v) for n, v in recipe.views.items()}}
+    settings = fitted.model.settings
+    settings = settings | {"views": {n: _portable(v) for n, v in settings["views"].items()}}
     model = replace(fitted.model, settings=settings, extras=extras, masked=[TEXT])
     return replace(fitted, model=model)
+
+
+def recipe_to_retrain(model: Model) -> Recipe:
+    """The model's recipe, with the pretrained vectors that it holds in place of their files."""
+    views = dict(model.recipe.views)
+    for name, form in model.views.items():
+        if isinstance(form, VectorTable) and (file := views[name].get("pretrained")):
+            loaded = LoadedVectors(file)
+            loaded.table = form
+            views[name] = {**views[name], "pretrained": loaded}
+    return replace(model.recipe, views=views)
 
 
 def _portable(view: Part) -> Part:

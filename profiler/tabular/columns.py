@@ -1,9 +1,8 @@
 """From a table's columns to typed columns, and on to a matrix that any learner can read."""
 
-from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Self, cast
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -11,11 +10,11 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
 from profiler.errors import require_choice
-from profiler.form import Array, Encoder
+from profiler.form import Array
 from profiler.tabular.cells import READERS, select, type_of
 from profiler.tabular.forms import LARGEST, Chain, DateParts, Matrix, Typed
 from profiler.tabular.seen import Seen
-from profiler.view import View
+from profiler.view import FrameView, View
 
 #: Trees cannot tell numbers below this apart, so such a column is scaled up even if not asked.
 SMALLEST = 1e-6
@@ -23,24 +22,13 @@ SMALLEST = 1e-6
 WILD_SPANS = 10_000
 
 
-class _CountingView(View):
-    """A view that counts rows, and takes the rows of one group for one."""
-
-    uses_groups = True
-
-    @abstractmethod
-    def learn(self, X: Any, y: Any, groups: Array | None = None) -> Encoder: ...
-
-    def fit(self, X: Any, y: Any = None, groups: Array | None = None) -> Self:
-        self.form_ = self.learn(X, y, groups)
-        return self
-
-
-class ColumnTypes(_CountingView):
+class ColumnTypes(FrameView):
     """Reads each of ``columns`` (default: all) as a number, date, category or text.
 
     ``types`` settles a column by name; the rest are judged by `type_of`.
     """
+
+    uses_groups = True
 
     def __init__(
         self, columns: Sequence[str] | None = None, types: Mapping[str, str] | None = None
@@ -52,7 +40,7 @@ class ColumnTypes(_CountingView):
         return _typed(X, _types(X, self.columns, self.types or {}), groups)[0]
 
 
-class Columns(_CountingView):
+class Columns(View):
     """Turns ``columns`` (default: all) into a dense matrix. It reads no label.
 
     Numbers are filled with their median, flagged where missing, and standardised. ``scale`` may
@@ -62,6 +50,8 @@ class Columns(_CountingView):
     ``min_rows`` rows, where copies of a row count once. No other value is stored, and all of them
     encode as zeros.
     """
+
+    uses_groups = True
 
     def __init__(
         self,

@@ -11,14 +11,14 @@ from profiler.errors import ProfilerError, require_choice
 from profiler.form import Array
 from profiler.tabular.cells import as_numbers, select, type_of
 from profiler.tabular.forms import DATE_PARTS, Binned, Crossed, DateParts, Divided
-from profiler.view import View
+from profiler.view import FrameView
 
 MOST_BINS = 1_000
 #: The rank correlation from which two amounts are taken to measure the same size.
 TOGETHER = 0.8
 
 
-class Bins(View):
+class Bins(FrameView):
     """Adds the category ``<column>_bin`` for each of ``columns`` (default: the numbers).
 
     Bins are cut at ``edges``, or every ``width``, or else into ``count`` with as many rows each.
@@ -59,7 +59,7 @@ class Bins(View):
         return np.asarray(np.arange(first, last + 1) * self.width)
 
 
-class Dates(View):
+class Dates(FrameView):
     """Adds ``<column>_<part>`` for each of ``columns`` (default: the dates).
 
     ``weekday`` is a category. ``year``, ``month``, ``day``, ``hour`` and ``days``, the count since
@@ -80,7 +80,7 @@ class Dates(View):
         return DateParts(list(_chosen(X, self.columns, "date")), list(self.parts))
 
 
-class Crosses(View):
+class Crosses(FrameView):
     """Adds a category a group of ``columns``: ``[["sex", "class"]]`` gives ``sex_x_class``."""
 
     def __init__(self, columns: Sequence[Sequence[str]] = ()) -> None:
@@ -90,7 +90,7 @@ class Crosses(View):
         return Crossed([list(select(X, group)) for group in self.columns], by_value=True)
 
 
-class Ratios(View):
+class Ratios(FrameView):
     """Adds ``<one>_per_<other>`` for each pair in ``columns``.
 
     By default it takes the ``most`` pairs of amounts that rise and fall together, such as rooms and

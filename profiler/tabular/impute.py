@@ -12,13 +12,13 @@ from profiler.learn.learners.forest import grow_forest
 from profiler.tabular.cells import as_numbers, select, type_of
 from profiler.tabular.columns import Columns
 from profiler.tabular.forms import Imputed
-from profiler.view import View
+from profiler.view import FrameView, RandomState, seed_of
 
 # Each tree sees at most this many rows, which keeps the model file small.
 TREE_ROWS = 2_000
 
 
-class ForestImputer(View):
+class ForestImputer(FrameView):
     """Fills the gaps in each of ``columns`` with a random forest on ``predictors``.
 
     By default it fills every number column that has a gap in training, from all the others. A
@@ -31,7 +31,7 @@ class ForestImputer(View):
         predictors: Sequence[str] | None = None,
         trees: int = 50,
         min_samples_leaf: int = 3,
-        random_state: int = 0,
+        random_state: RandomState = 0,
     ) -> None:
         self.columns = columns
         self.predictors = predictors
@@ -58,7 +58,7 @@ class ForestImputer(View):
                     self.trees,
                     clues,
                     numbers[known],
-                    self.random_state,
+                    seed_of(self.random_state),
                     max_samples=min(len(clues), TREE_ROWS),
                 )
         return Imputed(encoders, forests)

@@ -11,13 +11,13 @@ from profiler.errors import ProfilerError
 from profiler.form import Array
 from profiler.tabular.cells import as_categories, select, type_of
 from profiler.tabular.forms import Chain, Lookup
-from profiler.view import View
+from profiler.view import FrameView, RandomState, seed_of
 
 #: Labels that are words, or whole numbers from 0 to below this, get a mean for each class.
 MOST_CLASSES = 20
 
 
-class TargetMeans(View):
+class TargetMeans(FrameView):
     """Adds ``<column>_mean_<target>`` for each of ``columns`` (default: the categories).
 
     Means of few rows are shrunk towards the overall mean, which is also what an unseen category
@@ -29,7 +29,7 @@ class TargetMeans(View):
     uses_groups = True
 
     def __init__(
-        self, columns: Sequence[str] | None = None, folds: int = 5, random_state: int = 0
+        self, columns: Sequence[str] | None = None, folds: int = 5, random_state: RandomState = 0
     ) -> None:
         self.columns = columns
         self.folds = folds
@@ -47,10 +47,9 @@ class TargetMeans(View):
         self.fit(X, y)
         categories, amounts = self._categories(X), _as_amounts(y, len(X))
         group, distinct = pd.factorize(np.arange(len(X)) if groups is None else np.asarray(groups))
+        seed = seed_of(self.random_state)
         # Not stratified: a row's label would then choose the rows that its mean comes from.
-        fold = (
-            np.random.default_rng(self.random_state).permutation(len(distinct))[group] % self.folds
-        )
+        fold = np.random.default_rng(seed).permutation(len(distinct))[group] % self.folds
         parts = [
             _means(categories[fold != one], amounts[fold != one]).transform(X[fold == one])
             for one in np.unique(fold)

@@ -63,6 +63,8 @@ class Dataset:
     #: A number for each row, the same for copies of one row. They are held out together, and
     #: count once in held-out scores.
     groups: Array | None = None
+    #: How much each row counts in training; None if all count alike.
+    sample_weight: Array | None = None
 
     def __len__(self) -> int:
         return len(self.inputs)
@@ -76,8 +78,10 @@ class Dataset:
 
         ids = part(pd.Series(self.ids))
         groups = None if self.groups is None else self.groups[rows]
+        weights = None if self.sample_weight is None else self.sample_weight[rows]
+        inputs, labels = part(self.inputs), part(self.labels)
         return replace(
-            self, ids=ids, inputs=part(self.inputs), labels=part(self.labels), groups=groups
+            self, ids=ids, inputs=inputs, labels=labels, groups=groups, sample_weight=weights
         )
 
 

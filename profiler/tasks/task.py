@@ -157,6 +157,7 @@ class Task:
             splits=self.splits(data, job),
             unlabelled=data.unlabelled,
             groups=data.groups,
+            sample_weight=data.sample_weight,
             seed=job.seed,
             jobs=job.jobs,
         )

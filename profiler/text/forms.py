@@ -112,6 +112,15 @@ class VectorTable(Encoder, kind="text.vectors"):
         return [(self.words[row], float(cosines[row])) for row in best]
 
 
+class LoadedVectors(str):
+    """The name of a file of pretrained vectors, with the ``table`` that a model read from it.
+
+    It is a str so that a recipe which holds it can still be written as JSON or TOML.
+    """
+
+    table: VectorTable
+
+
 @dataclass(frozen=True, eq=False)
 class Projection(Encoder, kind="text.projection"):
     """The leading columns of a matrix, projected on a few directions and scaled to length 1."""

@@ -29,6 +29,13 @@ _SORTS = {
     "slash": ["//"],
     "tilde": ["~~", "～～"],
 }
+#: What each column of `habits` measures.
+NAMES = [
+    *(f"{sort} share" for sort in ("other", *_SORTS, "change of sort", "triple")),
+    "links per text",
+    "texts",
+    "text length",
+]
 
 
 def habits(users: list[str]) -> Array:

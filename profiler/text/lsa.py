@@ -4,10 +4,12 @@ from typing import Any
 
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
+from sklearn.utils.validation import check_is_fitted
 
+from profiler.form import Array
 from profiler.learn.forms import Linear
 from profiler.text.forms import Projection
-from profiler.view import View
+from profiler.view import RandomState, View, seed_of
 
 
 class LatentTopics(View):
@@ -21,12 +23,18 @@ class LatentTopics(View):
         dimensions: int = 100,
         max_features: int = 20_000,
         max_entries: int = 5_000_000,
-        random_state: int = 0,
+        random_state: RandomState = 0,
     ) -> None:
         self.dimensions = dimensions
         self.max_features = max_features
         self.max_entries = max_entries
         self.random_state = random_state
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """A name for each topic: ``latenttopics0``, ``latenttopics1`` and so on."""
+        check_is_fitted(self)
+        assert isinstance(self.form_, Projection)
+        return self._numbered_names(len(self.form_.directions.bias))
 
     def learn(self, X: Any, y: Any) -> Projection:
         sample = X[:: X.nnz // self.max_entries + 1][:, : self.max_features]
@@ -34,6 +42,6 @@ class LatentTopics(View):
         directions = np.zeros((sample.shape[1], 0), np.float32)
         if dimensions:
             directions = randomized_svd(
-                sample, dimensions, n_iter=2, random_state=self.random_state
+                sample, dimensions, n_iter=2, random_state=seed_of(self.random_state)
             )[2].T
         return Projection(Linear(directions.astype(np.float16), np.zeros(dimensions)))

@@ -2,7 +2,7 @@
 
 from functools import partial
 from math import inf
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -17,7 +17,7 @@ from profiler.text.hashing import hash_ngrams
 from profiler.text.rare import unlinked
 from profiler.text.segmenter import REVISION
 from profiler.text.tokens import Tokens, batches
-from profiler.view import View
+from profiler.view import FixedOutputView
 
 # N-grams are chosen from this much text. One that it lacks is too rare to pay its way.
 SAMPLE_CHARACTERS = 30_000_000
@@ -29,7 +29,7 @@ FEW_USERS = 5_000
 OVERRUN = 2
 
 
-class NGrams(View):
+class NGrams(FixedOutputView):
     """TF-IDF of hashed n-grams, which never cross from one text to the next.
 
     ``size`` is the longest n-gram: in words, or for ``unit="char"`` in screen columns, so that 6
@@ -73,10 +73,6 @@ class NGrams(View):
         self.n_outputs = n_outputs
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any = None, groups: Array | None = None) -> Self:
-        self.form_ = self.learn(X, y, groups)
-        return self
-
     def learn(self, X: Any, y: Any, groups: Array | None = None) -> NGramTable:
         require_choice("unit", self.unit, ("word", "char"))
         require_choice("size", self.size, range(1, LONGEST + 1))
@@ -105,6 +101,12 @@ class NGrams(View):
     def fit_transform(self, X: Any, y: Any = None, groups: Array | None = None) -> csr_array:
         tokens = tokens_of(X)
         return self.fit(tokens, y, groups)._matrix(tokens, self.shared_)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """A number for each column. The n-grams themselves are kept only as hashes."""
+        check_is_fitted(self)
+        assert isinstance(self.form_, NGramTable)
+        return self._numbered_names(len(self.form_.keys))
 
     def _matrix(self, tokens: Tokens, shared: int | None) -> csr_array:
         assert isinstance(self.form_, NGramTable)

@@ -3,10 +3,12 @@
 from typing import Any
 
 import numpy as np
+from sklearn.utils.validation import check_is_fitted
 
+from profiler.form import Array
 from profiler.io.texts import texts_of
 from profiler.text.forms import Habits
-from profiler.text.habits import habits
+from profiler.text.habits import NAMES, habits
 from profiler.text.masking import mask_users
 from profiler.view import View
 
@@ -22,6 +24,11 @@ class Style(View):
 
     def __init__(self, column: str = "text") -> None:
         self.column = column
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """What each column of the output measures."""
+        check_is_fitted(self)
+        return np.array(NAMES, object)
 
     def learn(self, X: Any, y: Any) -> Habits:
         users = texts_of(X, self.column)

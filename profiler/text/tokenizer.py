@@ -4,21 +4,23 @@ from collections.abc import Iterable
 from os import PathLike
 from typing import Any
 
+import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from profiler.errors import ProfilerError
+from profiler.form import Array
 from profiler.io.decoding import read_lines
 from profiler.io.texts import texts_of
 from profiler.parallel import in_order
 from profiler.progress import step
 from profiler.text.segmenter import REVISION, Segmenter
 from profiler.text.tokens import Tokens, batches
-from profiler.view import View
+from profiler.view import FixedOutputView
 
 Words = str | PathLike[str] | Iterable[str]
 
 
-class Tokenizer(View):
+class Tokenizer(FixedOutputView):
     """Masks, normalises and segments each user's texts.
 
     Phone, identity and card numbers and e-mail addresses become ``<phone>``, ``<id>``, ``<card>``
@@ -60,6 +62,11 @@ class Tokenizer(View):
         segmenter = Segmenter(*options, *words, REVISION)
         _ = segmenter.entries  # A bad line is refused now, and not at the first text.
         return segmenter
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """The one thing that a user becomes: ``tokens``."""
+        check_is_fitted(self)
+        return np.array(["tokens"], object)
 
     def transform(self, X: Any) -> Tokens:
         check_is_fitted(self)

@@ -23,6 +23,12 @@ class Tokens(Joined[list[list[str]]]):
     def __init__(self, joined: list[str], tag: Callable[[str], str]) -> None:
         super().__init__(joined)
         self.tag = tag
+        #: The index of the Series or frame that the users came in, which views pass on.
+        self.row_index: object = None
+
+    def __copy__(self) -> "Tokens":
+        # Rows are selected from a copy, and `row_index` would no longer match them.
+        return Tokens(self.joined, self.tag)
 
     def _split(self, user: str) -> list[list[str]]:
         texts = user.split("\t") if user else []

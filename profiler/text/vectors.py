@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from math import isqrt
 from os import PathLike
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 from gensim.models import Word2Vec
@@ -14,12 +14,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from profiler import limits
 from profiler.form import Array
-from profiler.text.forms import VectorTable, tokens_of
+from profiler.text.forms import LoadedVectors, VectorTable, tokens_of
 from profiler.text.pretrained import read_vectors
 from profiler.text.segmenter import REVISION
 from profiler.text.tokenizer import tag_list
 from profiler.text.tokens import GAP, Tokens, batches
-from profiler.view import View
+from profiler.view import RandomState, View, seed_of
 
 
 class WordVectors(View):
@@ -50,7 +50,7 @@ class WordVectors(View):
         ample_characters: int | None = None,
         standardise: bool = True,
         pretrained: str | PathLike[str] | None = None,
-        random_state: int = 0,
+        random_state: RandomState = 0,
     ) -> None:
         self.dimensions = dimensions
         self.window = window
@@ -65,10 +65,6 @@ class WordVectors(View):
         self.pretrained = pretrained
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any = None, groups: Array | None = None) -> Self:
-        self.form_ = self.learn(X, y, groups)
-        return self
-
     def fit_transform(self, X: Any, y: Any = None, groups: Array | None = None) -> Array:
         tokens = tokens_of(X)
         return self.fit(tokens, y, groups).transform(tokens)
@@ -78,7 +74,12 @@ class WordVectors(View):
         characters = sum(map(len, tokens.joined))
         rows = tokens.sample_rows(isqrt((self.ample_characters or characters) * characters))
         tokens = tokens.by_writer(rows, groups)
-        words, vectors = read_vectors(self.pretrained) if self.pretrained else self._train(tokens)
+        if isinstance(self.pretrained, LoadedVectors):
+            words, vectors = self.pretrained.table.words, self.pretrained.table.vectors
+        elif self.pretrained:
+            words, vectors = read_vectors(self.pretrained)
+        else:
+            words, vectors = self._train(tokens)
         width = vectors.shape[1]
         unscaled = np.zeros(width), np.ones(width)
         table = VectorTable(words, vectors.astype(np.float16), *unscaled, REVISION)
@@ -94,6 +95,12 @@ class WordVectors(View):
         check_is_fitted(self)
         assert isinstance(self.form_, VectorTable)
         return _means(self.form_, tokens_of(X))
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """A name for each dimension: ``wordvectors0``, ``wordvectors1`` and so on."""
+        check_is_fitted(self)
+        assert isinstance(self.form_, VectorTable)
+        return self._numbered_names(len(self.form_.centre))
 
     def _train(self, tokens: Tokens) -> tuple[list[str], Array]:
         writers: Counter[str] = Counter()
@@ -123,7 +130,7 @@ class WordVectors(View):
             negative=self.negative,
             min_count=1,
             workers=1,
-            seed=self.random_state,
+            seed=seed_of(self.random_state),
         )
         return model.wv.index_to_key, model.wv.vectors
 

@@ -81,12 +81,12 @@ def test_odd_users_get_finite_probabilities(fitted):
 @pytest.mark.parametrize("recipe", ["auto", "classic"])
 def test_three_users_with_no_word_in_common(recipe, tmp_path):
     Profiler(recipe).fit(["苹果", "汽车", "lol"], ["a", "b", "a"]).save(tmp_path / "m")
-    assert load(tmp_path / "m").predict(["香蕉"])["label"].tolist() == ["a"]
+    assert load(tmp_path / "m").predict(["香蕉"]).tolist() == ["a"]
 
 
 def test_the_only_clue_is_token_10001():
     users = [f"{'天气 ' * 10_000}{clue}" for clue in ["口红", "篮球"] * 10]
-    assert Profiler().fit(users, [1, 2] * 10).predict(users[:2])["label"].tolist() == [1, 2]
+    assert Profiler().fit(users, [1, 2] * 10).predict(users[:2]).tolist() == [1, 2]
 
 
 def test_it_works_in_scikit_learn(searchers):
@@ -139,7 +139,7 @@ def test_a_side_column_is_learned_and_its_rare_values_are_not_kept(tmp_path):
     users = pd.DataFrame({"text": "天气", "city": ["north", "south"] * 30 + ["hamlet"]})
     Profiler(QUICK, features=["city"]).fit(users, [*"ab"] * 30 + ["a"]).save(tmp_path / "m")
     model = load(tmp_path / "m")
-    assert model.predict(users[:2])["label"].tolist() == ["a", "b"]
+    assert model.predict(users[:2]).tolist() == ["a", "b"]
     assert "hamlet" not in str(model.model_.to_arrays()[0])
     with pytest.raises(ProfilerError, match="frame with a column"):
         model.predict(["天气"])
@@ -159,18 +159,93 @@ def test_mistakes_are_named(fitted):
 @pytest.mark.parametrize(
     ("labels", "expected"),
     [
-        ([("f", 1), ("m", 2)] * 6, {"label_0": "f", "label_1": 1}),
-        ([[1, 1], [2, 3]] * 6, {"label_0": 1, "label_1": 1}),
+        (np.array([("f", 1), ("m", 2)] * 6, object), {"label_0": "f", "label_1": 1}),
+        (np.array([[1], [2]] * 6), {"label": 1}),
         ([{"sex": "f"}, {"sex": "m"}] * 6, {"sex": "f"}),
-        ([["a", "b"], ["b", "c"]] * 6, {"label": ["a", "b"]}),
-        (["f", "m", "f", "m", " ", ""] * 2, {"label": "f"}),
-        (pd.cut([10, 30] * 6, [0, 20, 40]), {"label": "(0, 20]"}),
+        ({"sex": ["f", "m"] * 6}, {"sex": "f"}),
+        ({"tags": [("a", "b"), ("c", "d")] * 6}, {"tags": ["a", "b"]}),
     ],
 )
-def test_labels_in_the_shapes_people_have(labels, expected):
+def test_a_table_of_labels_gives_a_frame(labels, expected):
     model = Profiler(QUICK).fit(["口红", "篮球"] * 6, labels)
     assert model.predict(["口红"]).iloc[0].to_dict() == expected
-    assert all(len(target.classes) <= 3 for target in model.model_.targets)
+
+
+@pytest.mark.parametrize(
+    ("labels", "expected", "dtype"),
+    [
+        ([["a", "b"], ["b", "c"]] * 6, ["a", "b"], object),
+        ([["a", "b"], ["c", "d"]] * 6, ["a", "b"], object),
+        ([[1, 2], [3, 4]] * 6, [1, 2], object),
+        (["f", "m", "f", "m", " ", ""] * 2, "f", object),
+        (pd.cut([10, 30] * 6, [0, 20, 40]), "(0, 20]", object),
+        (pd.Series([True, False] * 6, name="vip"), True, bool),
+        (np.array([3, 7] * 6, np.int8), 3, np.int8),
+        ([1, 2, 1, None] * 3, 1, np.int64),
+    ],
+)
+def test_one_column_of_labels_gives_one_dimension(labels, expected, dtype, tmp_path):
+    model = Profiler(QUICK).fit(["口红", "篮球"] * 6, labels)
+    model.save(tmp_path / "m")
+    for one in (model, load(tmp_path / "m")):
+        predicted = one.predict(["口红", ""])
+        assert predicted.shape == (2,) and predicted.dtype == dtype
+        assert predicted.tolist()[0] == expected and predicted[1] is not None
+
+
+def test_users_held_back_get_none_among_whole_numbers():
+    model = Profiler(QUICK).fit(["口红", "篮球"] * 6, [1, 2] * 6)
+    assert model.predict(["口红"], min_precision=0.99).tolist() == [None]
+
+
+@pytest.mark.parametrize("labels", [[("f", 1), ("m", 2)] * 6, [[1, 0, 0], [0, 1, 1]] * 6])
+def test_what_may_be_tags_or_several_targets_is_refused(labels):
+    with pytest.raises(ProfilerError, match="could be one user's tags"):
+        Profiler(QUICK).fit(["口红", "篮球"] * 6, labels)
+
+
+def test_lists_are_not_scored_as_classes(fitted):
+    with pytest.raises(ProfilerError, match="lists are tags"):
+        fitted.score(["口红"], [["f", "adult"]])
+
+
+def test_a_clone_of_a_loaded_model_trains_alike_without_the_files(searchers, tmp_path):
+    users, labels = searchers(40)
+    labels["likes"], labels["spend"] = labels.to_numpy().tolist(), np.arange(40.0)
+    users = pd.DataFrame({"text": users, "city": ["north", "south"] * 20})
+    files = {name: tmp_path / name for name in ("vectors", "user_dict", "stop_words")}
+    for path, text in zip(
+        files.values(), ["2 2\n篮球 1 0\n口红 0 1\n", "口红色号", "天气"], strict=True
+    ):
+        path.write_text(text, "utf-8")
+    recipe = Recipe(
+        "small",
+        {**QUICK.views, "vectors": {"kind": "vectors", "source": "tokens"}},
+        {"linear": {"kind": "linear", "views": ["vectors"]}},
+    )
+    options = {"features": users.columns[1:], "numeric": "spend", "optimize": "macro-f1"}
+    Profiler(recipe, random_state=3, **options, **files).fit(users, labels).save(tmp_path / "a")
+    for path in files.values():
+        path.unlink()
+    again = pickle.loads(pickle.dumps(clone(load(tmp_path / "a"))))
+    again.fit(users, labels).save(tmp_path / "b")
+    assert again.multi_label == ["likes"]
+    assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("parameters", "message"),
+    [
+        ({"resample": "more"}, "--resample must be one of"),
+        ({"n_jobs": "many"}, "--jobs must be a whole number"),
+        ({"vectors": "absent.txt"}, "absent.txt: no such file"),
+        ({"random_state": -1}, "--seed must be at least 0"),
+        ({"random_state": 0.5}, "random_state must be a whole number"),
+    ],
+)
+def test_parameters_are_checked_as_the_commands_options_are(parameters, message):
+    with pytest.raises(ProfilerError, match=message):
+        Profiler(QUICK, **parameters).fit(["口红", "篮球"], [1, 2])
 
 
 @pytest.mark.parametrize(
