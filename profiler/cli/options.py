@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import click
 
+from profiler.errors import ProfilerError
 from profiler.tasks.options import PATH_TYPES, Option
 from profiler.tasks.task import Task
 
@@ -60,13 +61,22 @@ def _settings(option: Option) -> dict[str, Any]:
         "metavar": option.metavar or usual,
         "help": option.help + " Repeatable." * (option.repeatable and "epeat" not in option.help),
     }
+    if option.type == "input" and not option.repeatable:
+        # click would keep the last of two files, and drop the other without a word.
+        settings |= {"multiple": True, "callback": lambda _, __, given: _only(option, given)}
     if choices:
         settings["shell_complete"] = lambda _, __, start: [
             c for c in choices if c.startswith(start)
         ]
-    if option.default not in (None, ()):
+    if option.default not in (None, ()) and option.type != "input":
         settings |= {"default": option.default, "show_default": True}
     return settings
+
+
+def _only(option: Option, given: tuple[Path, ...]) -> Any:
+    if len(given) > 1:
+        raise ProfilerError(f"{option.flag} was given twice, and takes one file or folder")
+    return option.value(given[0] if given else None)
 
 
 #: ``data``: a tuple of files or folders; "-" is standard input.

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
@@ -41,6 +42,10 @@ CODE = re.compile(
 #: Lists of numbers, and records or bytes that were turned into text.
 _DATA = re.compile(r"[-+\d\s.,;:eE|\[\]()]*\d[-+\d\s.,;:eE|\[\]()]*|(?s:\{[\"'].*\})|b['\"].*")
 SENTENCE = re.compile(r"(?s).*[，。！？；\t\n].*|\S+ +\S+ +\S.*|(?=.*[^\0-\x7f]).{15,}")
+_SURNAMES = (
+    "王李张刘陈杨黄赵吴周徐孙马朱胡郭何高林罗郑梁谢宋唐许韩冯邓曹彭曾肖田董袁潘于蒋蔡余杜叶程苏魏吕丁任沈"
+    "姚卢姜崔钟谭陆汪范金石廖贾夏韦付方白邹孟熊秦邱江尹薛闫段雷侯龙史陶黎贺顾毛郝龚邵万钱严覃武戴莫孔向汤"
+)
 
 
 def is_figure(cell: str) -> bool:
@@ -90,6 +95,13 @@ class Column:
         """Whether it has too many values for a label."""
         return self.distinct > min(MOST_CLASSES, len(self.values) / 2)
 
+    @property
+    def is_flag(self) -> bool:
+        """Whether it is two or three single words, over and over."""
+        return (
+            self.distinct <= 3 and len(self.values) >= 20 and not self.mostly(re.compile(".* .*"))
+        )
+
     @cached_property
     def is_counter(self) -> bool:
         """Whether it numbers the rows: small whole numbers that rise, perhaps with some gaps."""
@@ -128,6 +140,14 @@ class Column:
         others = NUMBER, CODE, IP_ADDRESS, _DATA
         return bool(self.values) and not self.not_language and not self.mostly(*others)
 
+    @property
+    def are_chinese_names(self) -> bool:
+        """Whether the distinct values are a common surname and one or two more characters."""
+        values = set(self.values)
+        names = [one for one in values if 2 <= len(one) <= 3 and one[0] in _SURNAMES]
+        several = len(names) >= 4 and len({one[0] for one in names}) >= 3
+        return several and len(names) > 0.85 * len(values)
+
     def fixes(self, other: "Column") -> bool:
         """Whether each value goes with one value of a coarser column, as a user with a gender."""
         if not (self.repeats and 1 < other.distinct < self.distinct):
@@ -162,11 +182,28 @@ class Sample:
     def __iter__(self) -> Iterator[Column]:
         return iter(self.columns.values())
 
+    def renamed(self, names: Sequence[str]) -> "Sample":
+        """The same columns under other names."""
+        other, own, scan = copy(self), dict(zip(names, self.columns, strict=True)), self._scan
+        other.columns = {new: Column(new, self.columns[old].cells) for new, old in own.items()}
+        other._scan, other._classes = scan and (lambda name: scan(own[name])), {}
+        return other
+
     def classes(self, column: Column) -> Counter[str] | None:
         """The rows of each value in all the data; None if there are too many values for a label."""
         if column.name not in self._classes:
             self._classes[column.name] = self._count(column)
         return self._classes[column.name]
+
+    def filled_share(self, column: Column) -> float:
+        """The share of cells that are not blank. A sorted file may have all its blanks first."""
+        batches: Iterable[Sequence[str]] = [column.cells]
+        if self._scan is not None and 2 * len(column.values) < len(column.cells):
+            batches = self._scan(column.name)
+        filled = rows = 0
+        for cells in batches:
+            filled, rows = filled + sum(1 for cell in cells if cell.strip()), rows + len(cells)
+        return filled / rows if rows else 1.0
 
     def _count(self, column: Column) -> Counter[str] | None:
         whole = self._scan is not None and column.distinct <= MOST_CLASSES

@@ -126,6 +126,9 @@ def _lead_of_header(top: Row, below: Sequence[Row]) -> int:
     columns = _columns(below, len(top))
     if len(top) > 1 and not top[0] and columns[0].is_counter:
         return 1  # A saved index has no heading, whatever the others are.
+    is_numbered = len(top) > 1 and list(top) == [*map(str, range(len(top)))]
+    if is_numbered and not all(one.mostly(NUMBER) for one in columns):
+        return 1  # pandas numbers the columns that have no names.
     votes = [_vote(cell.strip(), column) for cell, column in zip(top, columns, strict=True)]
     # It is worse to lose a row than to keep a header. With one column, a tie is the usual case.
     return sum(votes) or -(any(votes) or len(top) == 1)

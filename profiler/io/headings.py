@@ -16,25 +16,29 @@ USER_IDS = _names("userid uid 用户id 用戶id 用户编号 用戶編號 用户
 ACCOUNT_IDS = _names(
     "customerid custid authorid memberid accountid buyerid visitorid clientid reviewerid personid",
     "respondentid responseid openid unionid deviceid cookieid distinctid imei idfa oaid",
+    "memberno customerno 客户号",
     "客户id 客户编号 会员id 会员编号 会员号 作者id 博主id 发布者id 买家id 账号id 设备id 学号",
 )
-USER_HANDLES = _names("user 用户 用戶 username 用户名 author 作者 account 账号 screenname")
+USER_HANDLES = _names(
+    "user 用户 用戶 username 用户名 author 作者 account 账号 screenname member customer 会员 客户"
+)
 #: Headings that may number the users, or only the rows.
 PLAIN_IDS = _names("id 编号 編號")
 ROW_NUMBERS = _names("序号 序號 行号 no index idx row rowid rownum rownumber")
 ID_NAMES = (*USER_IDS, *ACCOUNT_IDS, *USER_HANDLES, *PLAIN_IDS)
 
 TEXT_NAMES = _names(
-    "text texts querylist query queries content review comment tweet keyword sentence",
+    "text texts querylist query queries content review comment tweet keyword sentence words tokens",
     "fulltext reviewtext commenttext tweettext searchquery",
     "搜索词 搜索詞 查询词 查询 关键词 搜索内容 内容 內容 文本 正文 评论 評論 短评 评论内容",
     "评价内容 微博正文 微博内容 博文 博文内容",
 )
-#: The likeliest to date a row first.
-TIME_NAMES = _names(
-    "time timestamp datetime querytime eventtime 时间 時間 搜索时间 发布时间 createdat",
-    "date 日期 ts dt ds day",
+#: Headings that say when a row's event happened: to the second, or to the day.
+EVENT_TIMES = _names(
+    "time timestamp datetime querytime eventtime eventts ts 时间 時間 搜索时间 发布时间"
 )
+EVENT_DAYS = _names("date 日期 dt ds day")
+TIME_NAMES = (*EVENT_TIMES, *EVENT_DAYS, "createdat")
 
 _TRANSLATIONS = {"性别": "gender", "性別": "gender", "sex": "gender", "年龄": "age", "年齡": "age"}
 _TRANSLATIONS |= {"学历": "education", "學歷": "education", "edu": "education"}
@@ -42,7 +46,7 @@ _TRANSLATIONS |= {"标签": "label", "类别": "category"}
 LABEL_NAMES = (
     *_TRANSLATIONS,
     *_TRANSLATIONS.values(),
-    *_names("labels cat class topic sentiment target 分类 类目 主题 情感 標籤 類別"),
+    *_names("labels cat class topic sentiment target intent 分类 类目 主题 情感 標籤 類別"),
 )
 #: What marks a row as the header of a file of users.
 USER_NAMES = (*ID_NAMES, *TEXT_NAMES, *LABEL_NAMES)
@@ -103,6 +107,11 @@ def names_an_attribute(name: str) -> bool:
 def names_an_amount(name: str) -> bool:
     """Whether a heading is that of a count or a price."""
     return bool(_AMOUNT.search(key(name)))
+
+
+def names_a_date_of_the_user(name: str) -> bool:
+    """Whether a heading is that of a date, such as a birthday, that does not date the row."""
+    return bool(re.search("birth|born|^dob$|regist|signup|生日|出生|注册", key(name)))
 
 
 def names_a_person(name: str) -> bool:

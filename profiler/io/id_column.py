@@ -9,11 +9,12 @@ from profiler.io import evidence, headings
 from profiler.io.evidence import Column, Sample
 from profiler.io.header import INDEX
 from profiler.io.headings import key
+from profiler.io.ids import shape_of
 from profiler.io.values import label_key
 
 _RANKS = (headings.USER_IDS, headings.ACCOUNT_IDS, headings.USER_HANDLES)
 #: With more values than these, repeated small numbers or words may as well be users as classes.
-_MOST_NUMBERED_CLASSES, _MOST_NAMED_CLASSES = 10, 20
+_MOST_LATIN_CLASSES, _MOST_CHINESE_CLASSES = 10, 20
 
 Verdict = Literal["id", "maybe", "no"]
 
@@ -35,6 +36,7 @@ class IdSearch:
     def of_users(self) -> str | None:
         """The column of user ids; None where each row is a user."""
         columns = self._possible()
+        self._refuse_unfit_heading(columns)
         if named := self._by_heading(columns):
             return named.name
         plain = next((one for one in columns if key(one.name) in headings.PLAIN_IDS), None)
@@ -55,7 +57,7 @@ class IdSearch:
         """The id column of a table whose other columns are all inputs, of any kind."""
         columns = [one for one in self._possible() if not self._is_sparse(one)]
         headed = [one for one in columns if key(one.name) not in headings.USER_HANDLES]
-        if named := self._by_heading([one for one in headed if one.is_varied]):
+        if named := self._by_heading([one for one in headed if not one.is_flag]):
             return named.name
         unique = [one for one in columns if one.distinct == len(one.cells)]
         found = [one for one in unique if headings.is_id_name(one.name)]
@@ -85,26 +87,43 @@ class IdSearch:
 
     def _is_sparse(self, column: Column) -> bool:
         """Mostly empty. Under a heading such as user_id, NULL is a visitor who did not sign in."""
-        named = key(column.name) in (*headings.USER_IDS, *headings.ACCOUNT_IDS)
-        filled = sum(1 for cell in column.cells if cell.strip()) if named else len(column.values)
-        return 2 * filled < len(column.cells)
+        if key(column.name) in (*headings.USER_IDS, *headings.ACCOUNT_IDS):
+            return self.sample.filled_share(column) < 0.5
+        return 2 * len(column.values) < len(column.cells)
+
+    def _refuse_unfit_heading(self, possible: list[Column]) -> None:
+        """A column that is headed as an id and groups rows is never passed over unasked."""
+        if any(key(one.name) in headings.USER_IDS for one in possible):
+            return
+        for one in self.sample:
+            passed_over = one not in possible and one.name not in self.taken
+            heading = key(one.name) if not one.name.startswith("@") else ""
+            is_handle = heading in headings.USER_HANDLES and one.repeats
+            if passed_over and (is_handle or heading in (*_RANKS[0], *_RANKS[1])):
+                others = [other for other in possible if key(other.name) in headings.ID_NAMES]
+                raise self._doubt(f"the values of {one.name!r} are unlike ids", [one, *others])
 
     def _by_heading(self, columns: list[Column]) -> Column | None:
-        ranks = [
-            [one for name in rank for one in columns if key(one.name) == name] for rank in _RANKS
-        ]
+        named = [one for one in columns if key(one.name) in headings.ID_NAMES]
+        ranks = [[one for one in named if key(one.name) in rank] for rank in _RANKS]
         full = [[one for one in rank if not self._is_sparse(one)] for rank in ranks]
         best = next(filter(None, full), [])
         higher = ranks[: full.index(best)] if best else ranks
-        if sparse := [one for rank in higher[:2] for one in rank if one.values]:
-            others = best or [one for one in columns if key(one.name) in headings.PLAIN_IDS]
+        if sparse := [one for rank in higher[:2] for one in rank if self.sample.filled_share(one)]:
+            others = best or [one for one in named if key(one.name) in headings.PLAIN_IDS]
             raise self._doubt(f"its column {sparse[0].name!r} is mostly empty", [*sparse, *others])
         if not best:
             return None
         first = best[0]
         rivals = [one for one in best[1:] if not _group_alike(first, one)]
-        if first.is_counter:
-            rivals += [one for rank in full for one in rank if one.repeats and one not in rivals]
+        lower = [one for rank in full for one in rank if one not in best]
+        # One account_id may be the shop's own, with all its users under it.
+        rivals += [
+            one
+            for one in lower
+            if (first.is_counter and one.repeats)
+            or (best is not full[0] and one.distinct > 1.5 * first.distinct)
+        ]
         if rivals:
             raise self._doubt("several columns have such a heading", [first, *rivals], rows=False)
         return self._unless_a_label(first, columns) if best is full[-1] else first
@@ -114,7 +133,7 @@ class IdSearch:
         if self.labels != "here" or column.is_coded or self._fixes_a_label(column):
             return column
         counts = self.sample.classes(column)
-        if counts and 1 < len(counts) <= _MOST_NUMBERED_CLASSES <= counts.total() / len(counts):
+        if counts and 1 < len(counts) <= _MOST_LATIN_CLASSES <= counts.total() / len(counts):
             others = [one for one in columns if one is not column and headings.is_id_name(one.name)]
             raise self._doubt(f"{column.name!r} has only {len(counts)} values", [column, *others])
         return column
@@ -137,7 +156,7 @@ class IdSearch:
             raise self._doubt("no heading says", [*sure, *maybe, *naming])
         if len(naming) > 1:
             return self._best_of(naming)
-        if not naming and first and not first.repeats and self._may_be_a_name(first):
+        if not naming and first and not first.repeats and self._leads(first) and first.length <= 8:
             raise self._doubt("no heading says", [first])
         return naming[0] if naming else None
 
@@ -162,7 +181,7 @@ class IdSearch:
             return True
         if headings.names_an_attribute(name):
             return False
-        leads = column is next(iter(self.sample))
+        leads = self._leads(column)
         if column.is_counter:
             return leads or not self.sample.has_header
         if column.is_coded and not column.mostly(evidence.NUMBER):
@@ -173,8 +192,9 @@ class IdSearch:
         named = not self.sample.has_header or one_word or headings.names_a_person(name)
         return is_first and (column.is_coded or (leads and named))
 
-    def _may_be_a_name(self, column: Column) -> bool:
-        return column is next(iter(self.sample)) and column.length <= 8
+    def _leads(self, column: Column) -> bool:
+        """Whether it is the first column, after any saved index."""
+        return column is next(one for one in self.sample if one is column or one.name != INDEX)
 
     def _groups_users(self, column: Column, leads: bool) -> Verdict:
         """Whether a column whose values recur is of users. ``leads``: no other could come first."""
@@ -183,29 +203,41 @@ class IdSearch:
             return "maybe" if leads and column.is_varied else "no"
         if headings.is_id_name(name) or (column.is_coded and key(name).endswith("id")):
             return "id" if leads or column.is_varied else "maybe"
-        if headings.names_a_person(name):
-            return "id" if leads else "maybe"
+        if headings.names_a_person(name):  # A few namesakes do not make a name the id.
+            return "id" if leads else "maybe" if len(column.values) >= 2 * column.distinct else "no"
         if self.classes and {label_key(value) for value in column.values} <= set(self.classes):
             return "no"
-        groups = self._fixes_a_label(column) or (column.comes_in_runs and column.distinct > 50)
+        in_runs = column.comes_in_runs and (column.is_coded or column.distinct > 50)
+        groups = in_runs or self._fixes_a_label(column)
         if not leads:
-            coded = column.is_coded and column.length >= 4
-            coded = coded and not column.mostly(evidence.NUMBER) and column.distinct >= 8
-            return "maybe" if (groups and column.distinct >= 8) or coded else "no"
+            # Amounts differ in length, where numbers that are ids mostly do not.
+            is_amount = column.mostly(evidence.NUMBER) and len(set(map(len, column.values))) > 1
+            coded = column.is_coded and not is_amount and not column.mostly(evidence.TIME_COUNT)
+            return "maybe" if column.distinct >= 8 and (groups or coded) else "no"
         if self.labels == "elsewhere":
             return "id" if column.is_coded or not headed else "maybe"
-        counts = self.sample.classes(column)
-        numbered = column.mostly(evidence.WHOLE_NUMBER)
-        if counts is None:
-            return "id" if column.is_coded or (not headed and (numbered or groups)) else "maybe"
-        rows_each = counts.total() / len(counts)
+        return self._id_or_label(column)
+
+    def _id_or_label(self, column: Column) -> Verdict:
+        """A leading column with no telling heading, whose values recur."""
+        counts, headed = self.sample.classes(column), self.sample.has_header
+        has_other_label, numbered = (
+            self._fixes_a_label(column),
+            column.mostly(evidence.WHOLE_NUMBER),
+        )
+        rows_each = counts.total() / len(counts) if counts else 0
         if column.is_coded:
-            return "id" if groups or rows_each < 100 or self.labels != "here" else "maybe"
-        most = _MOST_NUMBERED_CLASSES if numbered else _MOST_NAMED_CLASSES
-        if groups and numbered and not headed and len(counts) > most:
-            return "id"
-        is_label = self.labels == "here" and len(counts) <= most and rows_each >= 3 and not groups
-        return "no" if is_label else "maybe"
+            # Classes have codes too, such as 101 or C000008, but each has many rows.
+            many = rows_each >= (20 if column.length <= 4 else 100) or (headed and rows_each == 0)
+            return "maybe" if many and self.labels == "here" and not has_other_label else "id"
+        if counts is None:
+            return "id" if not headed and (numbered or has_other_label) else "maybe"
+        is_latin = all(map(str.isascii, counts))
+        most = _MOST_LATIN_CLASSES if is_latin else _MOST_CHINESE_CLASSES
+        if has_other_label:
+            return "id" if numbered and not headed and len(counts) > most else "maybe"
+        is_label = len(counts) <= most and rows_each >= 3 and not column.are_chinese_names
+        return "no" if is_label and self.labels == "here" else "maybe"
 
     def _fixes_a_label(self, column: Column) -> bool:
         """Whether some label is the same in all the rows that share a value of ``column``."""
@@ -214,13 +246,63 @@ class IdSearch:
 
     def _doubt(self, why: str, columns: Sequence[Column], rows: bool = True) -> AmbiguousError:
         readings: dict[str, dict[str, object]] = {
-            f"{one.name!r} ({one.values[0][:20]}, ...) names the user": {"id_column": one.name}
+            f"{one.name!r}{_example(one)} names the user": {"id_column": one.name}
             for one in columns[:5]
-            if one.values
         }
         readings |= {"each row is a user": {"no_id": True}} if rows else {}
         cause = f"cannot tell which column of {self.sample.name} has the user ids: {why}"
         return AmbiguousError(cause, readings)
+
+
+def matching_columns(
+    columns: Sequence[Column], own: str | None, examples: Collection[str], has_header: bool
+) -> list[Column]:
+    """The columns of a second table, of labels or of opt-outs, that may hold the data's ids.
+
+    The data's id column is headed ``own``, and has ids like ``examples``.
+    """
+    columns = [one for one in columns if one.values]
+    if len(columns) < 2:
+        return columns
+    shapes = set(map(shape_of, examples))
+
+    def is_alike(one: Column) -> bool:
+        return not shapes or 2 * sum(shape_of(v) in shapes for v in one.values) >= len(one.values)
+
+    def is_plain(one: Column) -> bool:
+        return one.name == INDEX or key(one.name) in (*headings.PLAIN_IDS, *headings.ROW_NUMBERS)
+
+    same = [one for one in columns if own and key(one.name) == key(own)]
+    if same and not is_plain(same[0]):
+        return same[:1]
+    others = [
+        one
+        for one in columns
+        if not (is_plain(one) or one.is_time or one.is_flag or one.is_prose)
+        and not (headings.names_a_thing(one.name) or headings.names_an_attribute(one.name))
+        and not headings.is_label_name(one.name)
+    ]
+    if headed := [one for one in others if key(one.name) in headings.ID_NAMES]:
+        rival = [one for one in same if not one.is_counter]
+        best = [one for one in headed if is_alike(one)] or headed
+        return rival + ([one for one in best if key(one.name) in headings.USER_IDS] or best)
+    others = [one for one in others if is_alike(one) and (one.is_coded or not one.repeats)] or [
+        one for one in others[:1] if one is columns[0] and not any(map(is_plain, columns))
+    ]
+    if not has_header and others and others[0].is_counter:
+        others = others[1:] or others
+    plain = [one for one in columns if key(one.name) in headings.PLAIN_IDS]
+    if others:  # A counter numbers the list's own rows, unless the data's ids have its heading.
+        return [
+            one for one in plain if is_alike(one) and (one in same or not one.is_counter)
+        ] + others
+    return plain or [
+        one for one in columns if is_plain(one) and (one in same or not one.is_counter)
+    ]
+
+
+def _example(column: Column) -> str:
+    return f" ({column.values[0][:20]}, ...)" if column.values else ""
 
 
 def _without_index(columns: list[Column]) -> list[Column]:

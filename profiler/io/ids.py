@@ -33,6 +33,9 @@ _BARE_EXPONENT = r"^[1-9][Ee][12][0-9]$"
 #: Ids end in this many zeros, between them, about once in a million.
 _TELLING_ZEROS = 6
 _PACKED = (".gz", ".bz2", ".xz", ".zst", ".zip")
+_TABLES = (".csv", ".tsv", ".json", ".jsonl", ".parquet", ".orc", ".xlsx", ".xls", ".ods")
+_SUFFIXES = (*_TABLES, ".txt", ".text", ".log", ".dat", ".data", ".md", ".train", ".test")
+_PART_FOLDER = r"(?i).*=.*|[\d_.-]+|(?:day|week|month|part|batch|run)\W?\d+"
 
 
 def clean_ids(cells: pd.Series, where: Callable[[Any], str]) -> pd.Series:
@@ -85,12 +88,31 @@ def loose_key(user: str) -> str:
     return plain.casefold().lstrip("0") or "0"
 
 
+def shape_of(user: str) -> str:
+    """What ids of one system share: the sorts of character that they have."""
+    key = loose_key(user.removesuffix(".0"))
+    if re.fullmatch(r"[0-9]+x?|[0-9.,]+e\+?[0-9]{1,2}", key):
+        return "digits"
+    sorts = {"digit": "[0-9]", "letter": "[a-z]", "other": "[^\0-\x7f]", "mark": "[@:/-]"}
+    return " ".join(sort for sort, pattern in sorts.items() if re.search(pattern, key))
+
+
 def ids_from_files(paths: Iterable[str]) -> list[str]:
-    """Each file's name without its suffix; where several files all have one name, its folder's."""
+    """Each file's name without its suffix, or its folder's name where users have a folder each."""
     files = [PurePath(path) for path in paths]
-    names = [(one.with_suffix("") if one.suffix in _PACKED else one).stem for one in files]
-    if len(files) > 1 and len(set(names)) == 1:
-        names = [file.parent.name for file in files]
+    plain = [file.with_suffix("") if file.suffix in _PACKED else file for file in files]
+    names = [file.stem if file.suffix.lower() in _SUFFIXES else file.name for file in plain]
+    folders = [file.parent.name for file in files]
+    if len(set(names)) < len(names) and not look_like_user_ids(names):
+        # Names recur in several folders: either day1/ann.txt or 9001/posts.txt.
+        are_parts = all(re.fullmatch(_PART_FOLDER, folder) for folder in folders)
+        if len(set(names)) == 1 or look_like_user_ids(folders):
+            names = folders
+        elif not are_parts and len(set(folders)) > 1:
+            raise ProfilerError(
+                f"--id-from-file cannot tell whether {files[0]} is of the user {names[0]!r} or of "
+                f"{folders[0]!r}; name each file after its user, in one folder"
+            )
     return list(clean_ids(pd.Series(names), lambda number: str(files[number])))
 
 

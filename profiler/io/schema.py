@@ -15,7 +15,7 @@ from profiler.io import evidence, headings
 from profiler.io.evidence import Column, Sample
 from profiler.io.header import INDEX, Headings, listed
 from profiler.io.headings import SOGOU_TARGETS, TEXT_NAMES, key, stem
-from profiler.io.id_column import IdSearch
+from profiler.io.id_column import IdSearch, matching_columns
 from profiler.io.values import label_key
 
 _STAMP = re.compile(r"(?i)[_ ](time|date|at|dt|ts)$|时间$|日期$")
@@ -45,8 +45,8 @@ class Schema:
     #: Whether the labels are Sogou's codes, in which 0 means unknown.
     is_sogou: bool = False
     timezone: str | None = None
-    #: The keys of a model's classes. They are not saved here, as the model has them already.
-    classes: frozenset[str] = frozenset()
+    #: The keys of each target's classes. They are not saved here, as the model has them already.
+    classes: Mapping[str, frozenset[str]] = field(default_factory=dict)
 
     @cached_property
     def headings(self) -> Headings:
@@ -85,12 +85,14 @@ class Schema:
         return {name: getattr(self, name) for name in self.__annotations__ if name != "classes"}
 
     @classmethod
-    def of_record(cls, data: Mapping[str, Any], classes: Collection[Any] = ()) -> Self | None:
+    def of_record(
+        cls, data: Mapping[str, Any], classes: Mapping[str, Collection[Any]]
+    ) -> Self | None:
         """The schema in a model's record of its data; None if it was not trained on a file."""
         reading = data.get("reading", {})
         if not reading.get("columns"):
             return None
-        keys = frozenset(label_key(str(label)) for label in classes)
+        keys = {name: frozenset(map(label_key, map(str, own))) for name, own in classes.items()}
         if reading["format"] == "sogou":  # That layout has no headings to look for in new data.
             return cls([], timezone=data.get("schema", {}).get("timezone"), classes=keys)
         if "schema" in data:
@@ -132,20 +134,22 @@ def decide_schema(sample: Sample, given: Given, trained: Schema | None = None) -
         raise AmbiguousError(doubt.cause, _complete(doubt, sample, given, trained)) from None
 
 
-def decide_labels_schema(sample: Sample, given: Given, data: Schema) -> Schema:
-    """The schema of a table of labels, whose ids are matched with those of ``data``."""
+def decide_labels_schema(
+    sample: Sample, given: Given, data: Schema, examples: Collection[str] = ()
+) -> Schema:
+    """The schema of a table of labels, for ``data`` that has ids like ``examples``."""
     columns = Headings(list(sample.columns), sample.name)
-    asked = [*filter(None, map(columns.find, named_targets(given)))]
-    own = columns.named(data.id) if data.id and sample.has_header and data.has_header else None
-    search = IdSearch(sample, asked, "elsewhere")
-    outranked = own and key(own) in headings.PLAIN_IDS and _user_headings(columns.names)
-    try:
-        user = own if own and not (outranked and sample.columns[own].is_counter) else None
-        user = user or search.of_users()
-    except AmbiguousError as doubt:
-        raise ProfilerError(f"{doubt.cause}; {_head_it(data)}") from None
-    if user is None:
-        raise ProfilerError(f"{sample.name} has no column of user ids; {_head_it(data)}")
+    asked = {*filter(None, map(columns.find, named_targets(given)))}
+    free = [one for one in sample if one.name not in asked]
+    own = data.id if data.has_header and not data.is_sogou else None
+    found = matching_columns(free, own, examples, sample.has_header)
+    if not found or (len(found) > 1 and sample.has_header):
+        choice = f"of {listed([one.name for one in found or free])}"
+        raise ProfilerError(
+            f"cannot tell which column of {sample.name} has the user ids, {choice}; "
+            "head it 'user_id', and give no other column a heading of ids"
+        )
+    user = found[0].name
     dates = [one.name for one in _dated(sample) if one.name != user]
     schema = Schema(columns.names, "column", user, dates=dates, has_header=sample.has_header)
     return replace(schema, is_sogou=data.is_sogou or _is_sogou_copy(columns.names))
@@ -164,10 +168,6 @@ def expected_headings(given: Given, trained: Schema | None) -> list[str]:
     named += trained.columns if trained and trained.has_header else []
     own = [str(name) for name in named if name and not str(name).isdecimal()]
     return [*headings.USER_NAMES, *own]
-
-
-def _head_it(data: Schema) -> str:
-    return f"head its column of ids {data.id if data.id and data.has_header else 'user_id'!r}"
 
 
 def _complete(
@@ -190,14 +190,18 @@ def _complete(
 
 
 def _decide(sample: Sample, given: Given, trained: Schema | None) -> Schema:
-    classes = trained.classes if trained else frozenset()
+    classes = trained.classes if trained else {}
     wanted: Literal["here", "elsewhere", "unwanted"] = (
         "elsewhere" if given.get("labels") else "unwanted" if classes else "here"
     )
     trained = trained if trained and trained.columns else None
+    to_score = (
+        [] if given.get("labels") else [name for name in named_targets(given) if name in classes]
+    )
     if trained and not sample.has_header:
-        renamed = None if given.get("text_columns") else _named_as(sample, trained)
-        sample, trained = (renamed, trained) if renamed else (sample, None)
+        names = None if given.get("text_columns") else _trained_names(sample, trained, to_score)
+        sample, trained = (sample.renamed(names), trained) if names else (sample, None)
+    sample = _with_targets(sample, {name: classes[name] for name in to_score}, bool(trained))
     columns = Headings(list(sample.columns), sample.name)
     asked = [*(given.get("features") or ()), *([] if given.get("labels") else named_targets(given))]
     taken = {*filter(None, map(columns.find, asked))}
@@ -210,7 +214,7 @@ def _decide(sample: Sample, given: Given, trained: Schema | None) -> Schema:
     ids = asked_ids(given)
     if ids is None:
         reserved = texts or _likeliest_text(sample, taken)
-        search = IdSearch(sample, {*taken, *reserved}, wanted, classes)
+        search = IdSearch(sample, {*taken, *reserved}, wanted, frozenset().union(*classes.values()))
         ids, user = _find_ids(search, columns, trained)
     dates = [one.name for one in _dated(sample) if one.name not in (user, *texts)]
     texts = texts or _find_texts(sample, {*taken, *dates, user or ""}, trained)
@@ -228,27 +232,48 @@ def _decide(sample: Sample, given: Given, trained: Schema | None) -> Schema:
     )
 
 
-def _named_as(sample: Sample, trained: Schema) -> Sample | None:
-    """A table without a header under the trained columns' names, if its values fit their roles."""
-    roles = trained.roles
+def _trained_names(sample: Sample, trained: Schema, targets: Collection[str]) -> list[str] | None:
+    """The trained columns' names for a table without a header, if its values fit their roles."""
+    roles, classes = trained.roles, frozenset().union(*trained.classes.values())
 
     def fits(name: str, column: Column) -> bool:
+        is_label = _holds(column, classes)
         if roles[name] == "text":
-            return column.may_be_text or not column.values
+            return not column.values or (column.may_be_text and not is_label)
         if roles[name] == "id":
-            is_class = {label_key(value) for value in column.values} <= trained.classes
-            return not (column.is_prose or column.is_time or (is_class and column.repeats))
-        if roles[name] == "target" and trained.classes:
-            keys = [label_key(value) for value in column.values]
-            known = 2 * sum(one in trained.classes for one in keys) >= len(keys)
-            return known or not (column.is_coded or column.is_varied or column.may_be_text)
+            return not (column.is_prose or column.is_time or (is_label and column.repeats))
+        if roles[name] == "target" and classes:
+            return is_label or not (column.is_coded or column.is_varied or column.may_be_text)
         return True
 
-    for names in (trained.columns, [name for name in trained.columns if roles[name] != "target"]):
-        if len(names) == len(sample.columns) and all(map(fits, names, sample)):
-            cells = {name: column.cells for name, column in zip(names, sample, strict=True)}
-            return Sample(sample.name, cells, has_header=False, delimiter=sample.delimiter)
+    unlabelled = [name for name in trained.columns if roles[name] != "target"]
+    for names in (trained.columns, unlabelled):
+        has_targets = all(map(Headings(names).named, targets))
+        if len(names) == len(sample.columns) and has_targets and all(map(fits, names, sample)):
+            return names
     return None
+
+
+def _with_targets(sample: Sample, classes: Mapping[str, frozenset[str]], named: bool) -> Sample:
+    """Give a model's targets their columns, by the values, where no heading has their name.
+
+    Unless the columns are ``named`` as in training, a name such as column_2 means nothing.
+    """
+    names = list(sample.columns)
+    for target, own in classes.items():
+        if (named or sample.has_header) and Headings(names).named(target):
+            continue
+        found = [n for n, one in enumerate(sample) if _holds(one, own) and one.repeats]
+        names = [f"{name} of the file" if name == target else name for name in names]
+        if len(found) == 1 and names[found[0]] not in classes:
+            names[found[0]] = target
+    return sample if names == list(sample.columns) else sample.renamed(names)
+
+
+def _holds(column: Column, classes: frozenset[str]) -> bool:
+    """Whether most of a column's values are among a model's classes."""
+    known = sum(label_key(value) in classes for value in column.values[:200])
+    return known > 0.7 * min(len(column.values), 200)
 
 
 def asked_ids(given: Given) -> Literal["column", "row", "file"] | None:
@@ -288,7 +313,8 @@ def _find_ids(
 
 
 def _user_headings(names: Collection[str]) -> list[str]:
-    return [name for name in names if key(name) in (*headings.USER_IDS, *headings.ACCOUNT_IDS)]
+    usual = (*headings.USER_IDS, *headings.ACCOUNT_IDS, *headings.USER_HANDLES)
+    return [name for name in names if key(name) in usual and not name.startswith("@")]
 
 
 def _trained_texts(columns: Headings, trained: Schema | None) -> list[str]:
@@ -340,6 +366,12 @@ def _find_texts(sample: Sample, taken: Collection[str], trained: Schema | None) 
     is_run = len({stem(one.name) for one in named}) == 1
     # A heading such as "keyword" over a few values loses its claim to a column of sentences.
     weak = not any(one.is_varied for one in named) and any(one.is_prose for one in varied)
+    if all(one.is_flag for one in named) and named:
+        varied = [one for one in others if one.distinct > 5]
+        weak = bool(varied)
+    # Beside sentences, short words that recur are a label, however many they are.
+    if any(one.is_prose for one in varied):
+        varied = [one for one in varied if one.is_prose or not one.repeats or one.length > 8]
     if is_run and usual and not weak:
         found = named
     elif named:
@@ -349,9 +381,10 @@ def _find_texts(sample: Sample, taken: Collection[str], trained: Schema | None) 
     names = [one.name for one in found]
     is_whole = len(found) == 1 or (is_run and found == named)
     # Queries between tabs, with no header, are Sogou's layout at its simplest.
-    is_whole |= not sample.has_header and sample.delimiter == "\t" and found == varied == others
+    is_log = not sample.has_header and sample.delimiter == "\t" and next(iter(sample)).name in taken
+    is_whole |= is_log and found == varied == others
     # Under no heading of text, a few short values over and over are a flag or a category.
-    is_whole &= bool(named) or not all(one.distinct <= 3 and len(one.values) >= 50 for one in found)
+    is_whole &= bool(named) or not all(one.is_flag for one in found)
     if trained is not None and trained.texts:
         seen_as_other = any(map(trained.headings.named, names))
         several = len({stem(name) for name in trained.texts}) > 1
@@ -363,6 +396,7 @@ def _find_texts(sample: Sample, taken: Collection[str], trained: Schema | None) 
         return names
     if not found:
         names = [one.name for one in sample if one.name not in taken and one.name != INDEX]
+        names = [name for name in names if not headings.is_label_name(name)]
         odd = [one for one in sample if one.name in names and one.not_language]
         cause += "".join(f": {one.name!r} holds {one.not_language}" for one in odd[:1])
     if not names:
@@ -395,23 +429,33 @@ def _dated(sample: Sample) -> list[Column]:
 def _find_time(
     sample: Sample, dates: list[str], given: Given, trained: Schema | None
 ) -> str | None:
-    if trained and trained.time and (own := Headings(dates).named(trained.time)):
-        return own
-    # A clock time alone, a weekday or a duration cannot date a row.
+    """The column that dates a row. A doubt is an error only if a time window is asked for."""
+    columns = [sample.columns[name] for name in dates]
+    # A clock time alone, a weekday, a duration or a birthday cannot date a row.
     found = [
         one.name
-        for one in map(sample.columns.__getitem__, dates)
+        for one in columns
         if not one.values or (one.length >= 5 and one.mostly(_HAS_DIGIT, share=0.5))
-        if not one.mostly(evidence.CLOCK)
+        if not one.mostly(evidence.CLOCK) and not headings.names_a_date_of_the_user(one.name)
     ]
-    if len(found) == 1 or (found and key(found[0]) in headings.TIME_NAMES):
-        return found[0]
-    if found and (given.get("since") or given.get("until")):
+    exact = [name for name in found if key(name) in headings.EVENT_TIMES]
+    own = Headings(dates).named(trained.time) if trained and trained.time else None
+    are_days = all(key(name) in headings.EVENT_DAYS for name in found)
+    found = [own] if own else exact[:1] or (found[:1] if are_days else found)
+    bounds = [str(given[end]) for end in ("since", "until") if given.get(end)]
+    if len(found) > 1 and bounds:
         raise AmbiguousError(
             f"cannot tell which column of {sample.name} dates its rows",
             {f"{name!r} does": {"time_column": name} for name in found[:5]},
         )
-    return None
+    clocks = [one.name for one in columns if one.mostly(evidence.CLOCK)]
+    is_day = len(found) == 1 and sample.columns[found[0]].length <= 11 and not exact
+    if clocks and is_day and any(":" in bound for bound in bounds):
+        raise ProfilerError(
+            f"{sample.name} has the day in {found[0]!r} and the time in {clocks[0]!r}; give whole "
+            "days to --since and --until, or put both in one column"
+        )
+    return found[0] if len(found) == 1 else None
 
 
 def _has_several_labels(sample: Sample) -> bool:

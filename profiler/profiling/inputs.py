@@ -65,7 +65,7 @@ def dataset_of(users: Users, types: dict[str, Any] | None = None) -> Dataset:
 
 def schema_of(model: Model) -> Schema | None:
     """How the model's training files were read; None if it was not trained on files."""
-    classes = [label for target in model.targets for label in target.classes]
+    classes = {target.name: target.classes for target in model.targets}
     return Schema.of_record(model.summary.get("data", {}), classes)
 
 

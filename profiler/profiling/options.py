@@ -25,7 +25,12 @@ USERS: tuple[Option, ...] = (
     Option("time_column", "The column that --since and --until look at.", metavar="COLUMN"),
     Option("since", "Leave out rows before this date or time.", metavar="TIME"),
     Option("until", "Leave out rows after this date or time.", metavar="TIME"),
-    Option("exclude", "Ids of users to leave out, such as those who opted out.", type="input"),
+    Option(
+        "exclude",
+        "Ids of users to leave out, such as those who opted out.",
+        type="input",
+        repeatable=True,
+    ),
     Option(
         "unknown", "A label that means not known, such as -1.", repeatable=True, metavar="VALUE"
     ),
@@ -127,7 +132,7 @@ OUTPUT: tuple[Option, ...] = (
     ),
     Option(
         "min_precision",
-        "Tag only the surest users: as many as were right this often on held-out data.",
+        "Tag only the surest users, so that each class's tags are right this often.",
         commands=("predict",),
         type="number",
         bounds=(0, 1),

@@ -63,13 +63,15 @@ class Frame:
         window = Window.of(options.get("since"), options.get("until"), timezone)
         features = map(schema.headings.of(self.name).require, options.get("features") or ())
         rows = self._rows(replace(schema, timezone=timezone, features=list(features)), window)
-        if (exclude := options.get("exclude")) is not None:
+        if isinstance(exclude := options.get("exclude"), DataFrame) or exclude:
             rows.opt_out = _opt_out(exclude, rows)
         return rows
 
     def labels(self, options: Mapping[str, Any], users: Rows) -> Rows:
         """The rows as the labels of ``users``."""
-        rows = self._rows(decide_labels_schema(self.sample, options, users.schema), None)
+        rows = self._rows(
+            decide_labels_schema(self.sample, options, users.schema, users.examples), None
+        )
         return replace(rows, opt_out=users.opt_out)
 
     def unlabelled(self, users: Rows) -> Rows:

@@ -1,12 +1,15 @@
 """The one rule for ids, in data, labels and lists of users who opted out."""
 
 import io
+import json
 from decimal import Decimal
 
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 
 from profiler import ProfilerError
+from profiler.cli.main import cli
 from profiler.io import read_users
 
 DATA = "account_id,text\n007,a\n120,b\nAB12,c\n110101199001010011,d\n1,e\n2,f\n"
@@ -89,12 +92,15 @@ def test_sixteen_digits_in_a_workbook_s_number_cell(save):
         "id,who\n1,007\n2,120\n3,AB12\n",
         ",0\n0,007\n1,120\n2,AB12\n",
         "序号,用户ID,原因\n1,007,甲\n2,120,乙\n3,AB12,丙\n",
+        "120 张三\n007 李四\nAB12 王五\n",
+        "退订用户：120，007\nAB12 # by mail\n",
+        "id,member\n2,120\n1,007\n17,AB12\n",
         "1,007\n2,120\n3,AB12\n",
         "2024-01-05\t007\n2024-01-06\t120\n2024-01-06\tAB12\n",
         "order_id,uid\n1,007\n2,120\n2,AB12\n",
         pd.DataFrame({"x": ["007", "120", "AB12"]}, [1, 2, 5]).to_parquet(),
     ],
-    ids=range(14),
+    ids=range(17),
 )
 def test_an_opt_out_list_leaves_out_its_users_and_no_others(save, listed):
     users = read_users(save(DATA), exclude=save(listed, "out.txt"))
@@ -116,6 +122,8 @@ def test_a_lone_id_that_may_be_rounded_still_covers_its_user(save):
     ("data", "listed", "cause"),
     [
         (DATA, "imei,openid\n55,66\n77,88\n", "which column of .*out.txt"),
+        (DATA, "id,kunde\n2,120\n17,7\n", "which column of .*out.txt"),
+        ("id,text\n17,a\n120,b\n", "id,user_id\n17,120\n", "which column of .*out.txt"),
         ("text\na\nb\n", "1\n", "--exclude needs user ids"),
     ],
 )
@@ -128,3 +136,22 @@ def test_labels_are_matched_by_the_data_s_own_heading(save):
     labels = save("id,account_id,gender\n1,2,f\n2,1,m\n", "labels.csv")
     users = read_users(save(DATA), labels=labels)
     assert (users.ids, users.labels.to_dict("list")) == (["1", "2"], {"gender": ["m", "f"]})
+
+
+def test_labels_are_never_joined_on_a_row_counter(save):
+    labels = save("id,nr,gender\n1,120,f\n2,007,m\n", "labels.csv")
+    assert read_users(save(DATA), labels=labels).ids == ["007", "120"]
+
+
+def test_every_list_given_counts(save):
+    lists = ["--exclude", save("120\n", "a.txt"), "--exclude", save("1\n2\n", "b.txt")]
+    result = CliRunner().invoke(cli, [*map(str, ["inspect", save(DATA), "--json", *lists])])
+    assert json.loads(result.stdout)["users"] == 3
+    twice = ["inspect", save(DATA), "--labels", lists[1], "--labels", lists[3]]
+    assert "--labels was given twice" in CliRunner().invoke(cli, [*map(str, twice)]).stderr
+
+
+def test_single_precision_ids_are_rounded(save):
+    frame = pd.DataFrame({"uid": pd.Series([123456789, 123456790], dtype="float32"), "text": "a"})
+    with pytest.raises(ProfilerError, match="rounded"):
+        read_users(save(frame.to_parquet()))

@@ -114,6 +114,18 @@ READ = {
     ),
     "a text a line": (tabbed(lambda n: [THINGS[n]], 7), (None, ["column_1"], [], 7)),
     "one column": (table("留言", lambda n: [sentence(n)]), (None, ["留言"], [], 60)),
+    "a saved index beside names": (
+        table(",name,text", lambda n: [n, f"{'abcdefgh'[n % 8]}{'ijklmnop'[n // 8]}", sentence(n)]),
+        ("name", ["text"], [], 60),
+    ),
+    "empty ids first": (
+        table("user_id,text", lambda n: [f"u{n // 2}" * (n >= 1100), sentence(n)], 3000),
+        ("user_id", ["text"], [], 950),
+    ),
+    "pandas' numbered header": (
+        table("0,1,2", lambda n: [f"u{n // 3}", "fm"[n // 3 % 2], sentence(n)]),
+        ("0", ["2"], ["1"], 20),
+    ),
     "a short first text": ("5,好\n" + table("", lambda n: [n + 6, sentence(n)]), None),
 }
 
@@ -150,6 +162,23 @@ DOUBTFUL = {
     "two ids": (
         table("customer_id,device_id,text", lambda n: [f"c{n // 6}", f"d{n // 3}", sentence(n)]),
         [10, 20],
+    ),
+    "full names as ids": (
+        table("user_id,text", lambda n: [f"Ann Van {'abcdef'[n // 10]}x", sentence(n)]),
+        [6, 60],
+    ),
+    "a shop's account over its users": (
+        table("account_id,user,text", lambda n: [f"gh_{n % 2}", f"o{n // 3}", sentence(n)]),
+        [2, 20],
+    ),
+    "a counter beside numbers": (
+        tabbed(lambda n: [n + 1, 100 + n % 20, sentence(n)]),
+        [20, 60, 60],
+    ),
+    "users or coded classes": (tabbed(lambda n: [100 + n % 15, sentence(n)], 450), [15, 450]),
+    "a kind of content": (
+        table("uid,content,body", lambda n: [n, ["text", "image"][n % 2], sentence(n)]),
+        [60] * 3,
     ),
     "two texts": (table("uid,title,body", lambda n: [n, sentence(n), sentence(-n)]), [60] * 3),
     "a header or a row": ("张三,口红价格\n李四,篮球新闻\n王五,股票行情\n", [2, 2, 2, 2, 3]),
@@ -203,6 +232,32 @@ def test_parts_without_a_header_keep_their_first_rows(save, delimiter):
     assert read_users(folder).ids == names
 
 
+def test_files_that_each_count_their_rows_from_one(save):
+    files = [save(table("id,text", lambda n: [n + 1, sentence(n)], 5), name) for name in "ab"]
+    assert users_of_each_suggestion("inspect", *files, "--json") == [10, 5]
+
+
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [
+        (["li.ming", "li.hua", "a@x.org.txt"], ["a@x.org", "li.hua", "li.ming"]),
+        (["9001/posts.txt", "9001/notes.txt", "9002/posts.txt"], ["9001", "9002"]),
+        (["day1/ann.txt", "day1/bo.txt", "day2/ann.txt"], ["ann", "bo"]),
+    ],
+)
+def test_ids_from_the_names_of_files_or_folders(save, tmp_path, names, expected):
+    for name in names:
+        save(sentence(1), name)
+    assert read_users(tmp_path, id_from_file=True).ids == expected
+
+
+def test_a_file_without_a_header_in_another_order(save):
+    first = save(table("uid,city,gender,text", lambda n: [n, "甲乙"[n % 2], "fm"[n % 2], "好"]))
+    later = save(table("", lambda n: [n + 100, "fm"[n % 2], "甲乙"[n % 2], "好"]), "later.csv")
+    with pytest.raises(ProfilerError, match="has 'gender' where .* has 'city'"):
+        read_users([first, later])
+
+
 def test_only_the_first_part_has_the_header(save):
     first = save("text,who\n" + table("", lambda n: [sentence(n), f"w{n}"], 3), "a.csv")
     second = save(table("", lambda n: [sentence(n), f"w{n + 3}"], 3), "b.csv")
@@ -222,7 +277,13 @@ def test_partition_folders_are_columns(save):
 def test_the_time_column_must_date_a_row(save):
     rows = table("uid,time,date,text", lambda n: [n, "08:00", f"2024-03-0{n + 1}", "好"], 4)
     assert read_users(save(rows), since="2024-03-04").ids == ["3"]
-    rows = table("uid,born,seen,text", lambda n: [n, "1990-01-01", f"2024-03-0{n + 1}", "好"], 4)
+    with pytest.raises(ProfilerError, match="the day in 'date' and the time in 'time'"):
+        read_users(save(rows), since="2024-03-04 09:00")
+    rows = table("uid,event_ts,text", lambda n: [n, f"2024-03-01 0{n}:30", "好"], 4)
+    assert read_users(save(rows, "dt=2024-03-01/a"), until="2024-03-01 01:00").ids == ["0"]
+    with pytest.raises(ProfilerError, match="need a time column"):
+        read_users(save("uid,birthday,text\n1,1990-01-01,好\n"), since="1980-01-01")
+    rows = table("uid,made,seen,text", lambda n: [n, "1990-01-01", f"2024-03-0{n + 1}", "好"], 4)
     assert users_of_each_suggestion("inspect", save(rows), "--json", "--until", "2024-03-01") == [
         4,
         1,
@@ -293,6 +354,7 @@ def test_a_side_column_that_varies_is_reported_in_any_row_order(save, told):
         ("用户id,fans,y", lambda n: [1242886303 + n * 7, n, n % 2], "用户id"),
         ("PassengerId,age,y", lambda n: [n + 892, n, n % 2], "PassengerId"),
         ("id,user_id,y", lambda n: [n, n // 2 * 3, n % 2], "user_id"),
+        ("id,openid,y", lambda n: [n, f"ox{n // 10}", n % 2], "openid"),
         ("store_id,price,y", lambda n: [n % 5, n * 3, n % 2], "row"),
     ],
 )
@@ -336,6 +398,11 @@ class TestAModelKeepsItsSchema:
         assert self.task.evaluate(model, path)["scores"]["gender"]["accuracy"] == 1
         for command in (["explain", "--user", "u1"], ["audience"]):
             assert "(id: who; text: item;" in run(*command, file, path).stderr
+
+    @pytest.mark.parametrize("header", ["", "uid,city,sex_of_user,item"])
+    def test_evaluate_knows_a_target_by_its_classes(self, model, save, header):
+        rows = table(header, lambda n: [f"u{n}", "甲乙"[n // 30], *self.row(n)[1:3]])
+        assert self.task.evaluate(model, save(rows))["scores"]["gender"]["accuracy"] == 1
 
     def test_a_column_that_was_passed_over_does_not_stand_in(self, model, save):
         with pytest.raises(AmbiguousError, match=r"lacks the text column .*'item'"):

@@ -53,12 +53,14 @@ def find_roles(table: Table, options: Mapping[str, Any]) -> tuple[Roles, pd.Seri
 
 
 def trained_ids(table: Table, roles: Roles, options: Mapping[str, Any]) -> pd.Series:
-    """The ids of new rows: as the options say, or else as in training, or else row numbers."""
+    """The ids of new rows: as the options say, or else as in training, or else a new column."""
     if any((asked := id_options(options)).values()):
         return find_ids(table, **asked)
     if roles.id is not None and roles.id in table:
         return find_ids(table, id_column=roles.id)
-    return find_ids(table, id_from_file=roles.id_from_file, no_id=not roles.id_from_file)
+    if roles.id_from_file:
+        return find_ids(table, id_from_file=True)
+    return find_ids(table, taken=roles.columns)
 
 
 def id_options(options: Mapping[str, Any]) -> dict[str, Any]:

@@ -37,6 +37,9 @@ def _floats_as_text(column: pa.Array) -> pa.Array:
     # pandas makes floats of whole numbers that have gaps; 13800138000 is not 1.38e+10.
     whole = pc.and_(pc.equal(pc.floor(column), column), pc.less(pc.abs(column), 1e15))
     digits = pc.if_else(whole, column, None).cast(pa.int64()).cast(pa.string())
+    if pa.types.is_float32(column.type):  # It rounds from 2**24 on, and an exponent says so.
+        is_rounded = pc.greater(pc.abs(column), 2.0**24)
+        digits = pc.if_else(is_rounded, pc.binary_join_element_wise(digits, "e+0", ""), digits)
     others = pc.if_else(pc.is_nan(column), None, column).cast(pa.string())
     return pc.coalesce(digits, others, "")
 

@@ -10,6 +10,7 @@ import pandas as pd
 
 from profiler.errors import AmbiguousError, ProfilerError
 from profiler.io import headings, ids, schema
+from profiler.io.evidence import Sample
 from profiler.io.header import Headings
 from profiler.io.source import SOURCE_OPTIONS, Readable, Source
 from profiler.io.strings import STRING
@@ -71,8 +72,9 @@ class Log:
         expected = [*schema.expected_headings(options, None), *filter(None, [self.schema.id])]
         files = open_files(source, expected, sogou=False)
         files = [without_guessed_header(file, source) for file in files]
+        examples = self._first_ids()
         for group in _layouts(source, files):
-            decided = schema.decide_labels_schema(sample_of(group), options, self.schema)
+            decided = schema.decide_labels_schema(sample_of(group), options, self.schema, examples)
             for file in group:
                 file.schema = decided
         labels = Log(source.name, files)
@@ -124,10 +126,10 @@ class Log:
         reading.invalid_characters = sum(file.text.invalid for file in self.files)
 
     def _first_ids(self) -> list[str]:
-        """Some of the ids, by which a list's column of ids is known."""
-        window, self.window = self.window, None
+        """Some of the ids, by which another table's column of ids is known."""
+        filters, self.window, self.opt_out = (self.window, self.opt_out), None, None
         heads = [frame[ID].unique()[:1000] for _, frame in islice(self.frames([], False), 1)]
-        self.window = window
+        self.window, self.opt_out = filters
         return [user for head in heads for user in head]
 
     @cached_property
@@ -164,6 +166,19 @@ class Log:
             )
         if self._has_weak_ids and len(self.files) > 1 and ids.look_like_user_ids(self._file_ids):
             raise self._doubt_about_files(f"the files of {self.name} are named like users")
+        if self._has_weak_ids and self.schema.id and len(self.files) > 1:
+            tables = [one for one in self.files[:20] if one.schema.id in one.names]
+            columns = (sample_of([one]).columns[one.schema.id or ""] for one in tables)
+            starts = [one.values[0] for one in columns if one.is_counter and len(one.values) > 2]
+            if len(set(starts)) < len(starts):
+                user = self.schema.id
+                raise AmbiguousError(
+                    f"{user!r} counts the rows afresh in each file of {self.name}",
+                    {
+                        "each row is a user": {"no_id": True},
+                        "the same number is the same user": {"id_column": user},
+                    },
+                )
 
     def _time_of(self, file: UserFile) -> str | None:
         if self.window and not file.schema.time and not self._lenient:
@@ -204,14 +219,33 @@ def _layouts(source: Source, files: list[UserFile]) -> list[list[UserFile]]:
 
 def _decide_schemas(source: Source, files: list[UserFile], options: Options) -> None:
     """One schema for each layout. A later layout follows the first, as new data follows a model."""
-    trained, first = options.get("schema"), None
+    trained, first, first_sample = options.get("schema"), None, None
     for group in _layouts(source, files):
         if group[0].format == "sogou":
             decided = schema.sogou_schema(group[0].names, options)
         else:
             for file in group:
                 file.refuse_doubtful_header()
-            decided = schema.decide_schema(sample_of(group), options, first or trained)
-            first = first or replace(decided, classes=trained.classes if trained else frozenset())
+            sample = sample_of(group)
+            if first_sample and not sample.has_header:
+                _refuse_other_order(first_sample, sample)
+            decided = schema.decide_schema(sample, options, first or trained)
+            first = first or replace(decided, classes=trained.classes if trained else {})
+            first_sample = first_sample or sample
         for file in group:
             file.schema = decided
+
+
+def _refuse_other_order(first: Sample, later: Sample) -> None:
+    """A file without a header is read in the first file's order, if its values allow it."""
+    if len(first.columns) != len(later.columns):
+        return
+    few = {one.name: set(one.values) for one in first if one.repeats and not one.is_varied}
+    for own, column in zip(first, later, strict=True):
+        values = set(column.values)
+        elsewhere = [name for name, known in few.items() if values and values <= known]
+        if own.name in few and elsewhere and not values & few[own.name]:
+            raise ProfilerError(
+                f"{later.name} has no header, and has {elsewhere[0]!r} where {first.name} has "
+                f"{own.name!r}; give it a header"
+            )

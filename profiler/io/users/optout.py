@@ -12,14 +12,17 @@ from profiler.io import headings, ids
 from profiler.io.decoding import TextFile
 from profiler.io.evidence import Column
 from profiler.io.formats.opening import format_of, open_sheet
-from profiler.io.header import INDEX, ROW, Headings, listed
+from profiler.io.header import ROW, listed
+from profiler.io.id_column import matching_columns
 from profiler.io.schema import Schema
 from profiler.io.sheets import data_batches
 from profiler.io.source import ENCODINGS, Readable, Source
 from profiler.io.strings import STRING, to_pandas
 from profiler.io.values import rows_of
+from profiler.progress import notices
 
 _SEPARATORS = ",;\t\x01|，；、"
+_BETWEEN_WORDS = "[ \u3000:：#]+"
 _LONG = re.compile(rf"[0-9]{{{ids.SHEET_DIGITS + 1},}}")
 
 
@@ -46,7 +49,9 @@ class OptOut:
         for file in source.files:
             table, top = _cells(TextFile(file, source.encoding, ENCODINGS), source, own)
             for name in id_columns(file.name, table.to_dict("list"), own, examples):
-                found += ids.clean_ids(table[name], rows_of(file.name)).tolist()
+                cells, notes = _with_ids_in_notes(table[name], examples)
+                found += ids.clean_ids(cells, rows_of(file.name)).tolist()
+                perhaps += notes
                 perhaps += [ids.clean_id(top[name])] if name in top else []
         return cls(found, perhaps)
 
@@ -89,51 +94,27 @@ def id_columns(
 ) -> list[str]:
     """The columns of a list that hold ids like the data's, whose id column is headed ``own``."""
     columns = [Column(heading, cells[:1000]) for heading, cells in table.items()]
-    columns = [one for one in columns if one.values]
-    if len(columns) < 2:
-        return [one.name for one in columns]
-    same = Headings([one.name for one in columns]).named(own) if own else None
-    shapes = set(map(_shape, examples))
-
-    def rank(column: Column) -> int:
-        """The lower, the surer that this is the column."""
-        heading = headings.key(column.name)
-        is_plain = heading in headings.PLAIN_IDS
-        if column.name == same and not (is_plain and column.is_counter):
-            return 0
-        alike = 2 * sum(_shape(value) in shapes for value in column.values) >= len(column.values)
-        is_index = column.name == INDEX or heading in headings.ROW_NUMBERS
-        if is_index and column.is_counter:
-            return 9
-        if is_index or is_plain or (column.is_counter and not headings.is_id_name(column.name)):
-            return (5 if column.is_counter or is_index else 3) + 3 * (not alike)
-        if heading in headings.ID_NAMES:
-            return 1 if alike else 6 if shapes else 1
-        if headings.names_a_thing(column.name) or headings.names_an_attribute(column.name):
-            return 9
-        is_flag = len(column.values) >= 4 and column.distinct <= 2
-        if not alike or is_flag:
-            return 7 if column is columns[0] and not column.is_time else 9
-        return 2 if headings.is_id_name(column.name) else 4
-
-    best = min(map(rank, columns))
-    found = [one.name for one in columns if rank(one) == best]
     has_header = not all(heading.startswith("column_") for heading in table)
-    if best == 9 or (has_header and len(found) > 1):
+    found = [one.name for one in matching_columns(columns, own, examples, has_header)]
+    if any(one.values for one in columns) and (not found or (has_header and len(found) > 1)):
         raise ProfilerError(
             f"cannot tell which column of {name} has the ids to exclude, of {listed([*table])}; "
-            f"head it {own or 'user_id'!r}, or keep that column alone"
+            "keep that column alone"
         )
+    if len(table) > 1:
+        notices.info("%s: the ids to exclude are in %s", name, listed(found))
     return found
 
 
-def _shape(user: str) -> str:
-    """What ids of one system share: the sorts of character that they have."""
-    key = ids.loose_key(user.removesuffix(".0"))
-    if re.fullmatch(r"[0-9]+x?|[0-9.,]+e\+?[0-9]{1,2}", key):
-        return "digits"
-    sorts = {"digit": "[0-9]", "letter": "[a-z]", "other": "[^\0-\x7f]", "mark": "[@:/-]"}
-    return " ".join(sort for sort, pattern in sorts.items() if re.search(pattern, key))
+def _with_ids_in_notes(cells: pd.Series, examples: Collection[str]) -> tuple[pd.Series, list[str]]:
+    """Take the ids out of cells such as ``120 # by mail``. The cells themselves come second."""
+    noted = cells.str.strip().str.contains(_BETWEEN_WORDS)
+    if not noted.any() or any(re.search(_BETWEEN_WORDS, user) for user in examples):
+        return cells, []
+    shapes = set(map(ids.shape_of, examples))
+    words = cells[noted].str.split(_BETWEEN_WORDS, regex=True).explode()
+    words = words[[ids.shape_of(word) in shapes for word in words]]
+    return pd.concat([cells[~noted], words]), cells[noted].tolist()
 
 
 def _cells(text: TextFile, source: Source, own: str | None) -> tuple[pd.DataFrame, dict[str, str]]:
@@ -166,10 +147,7 @@ def _typed_list(text: TextFile, expected: Collection[str]) -> pd.DataFrame:
 
 
 def _split(line: str) -> list[str]:
-    cells = re.split(f"[{_SEPARATORS}]", line.strip().rstrip(_SEPARATORS))
-    # Spaces separate ids that have digits, and are part of a name such as Ann Lee.
-    words = line.split()
-    return words if len(cells) == 1 and all(re.search(r"\d", word) for word in words) else cells
+    return re.split(f"[{_SEPARATORS}]", line.strip().rstrip(_SEPARATORS))
 
 
 def _is_json_list(text: TextFile) -> bool:

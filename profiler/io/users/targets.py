@@ -16,10 +16,6 @@ from profiler.progress import notices
 _CONFLICT_SHARE = 0.2
 #: A column is nearly empty with under this share of the labels that the fullest one has.
 _FILLED_SHARE = 0.1
-_SURNAMES = (
-    "王李张刘陈杨黄赵吴周徐孙马朱胡郭何高林罗郑梁谢宋唐许韩冯邓曹彭曾肖田董袁潘于蒋蔡余杜叶程苏魏吕丁任沈"
-    "姚卢姜崔钟谭陆汪范金石廖贾夏韦付方白邹孟熊秦邱江尹薛闫段雷侯龙史陶黎贺顾毛郝龚邵万钱严覃武戴莫孔向汤"
-)
 
 
 def label_columns(
@@ -96,7 +92,7 @@ def _refusal(column: LabelColumn) -> str | None:
     contacts = evidence.URL, evidence.EMAIL, evidence.PHONE, evidence.IP_ADDRESS
     if classes.mostly(*contacts, share=0.2):
         return "it holds URLs, e-mail addresses or phone numbers"
-    if headings.names_a_person(name) or key(name) in headings.ID_NAMES or _are_names(classes):
+    if headings.names_a_person(name) or key(name) in headings.ID_NAMES or classes.are_chinese_names:
         is_author = key(name) in ("author", "作者")
         return None if is_author and users >= 5 * len(classes.cells) else "it holds names or ids"
     if (
@@ -108,9 +104,3 @@ def _refusal(column: LabelColumn) -> str | None:
     if len(classes.cells) >= 4 and users < 1.5 * len(classes.cells):
         return "it has about one user for each value"
     return None
-
-
-def _are_names(classes: Column) -> bool:
-    named = [one for one in classes.values if 2 <= len(one) <= 3 and one[0] in _SURNAMES]
-    several = len({one[0] for one in named}) >= 3
-    return several and len(named) > 0.85 * len(classes.values) and len(named) >= 4
