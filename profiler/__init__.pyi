@@ -14,8 +14,8 @@ from .model.engine import Fit as Fit
 from .model.model import Model as Model
 from .model.recipe import Recipe as Recipe
 from .parallel import thread_count as thread_count
-from .profiling.analysis.files import audience as audience
-from .profiling.analysis.files import audit as audit
+from .profiling.analyses import audience as audience
+from .profiling.analyses import audit as audit
 from .profiling.analysis.inspection import inspect as inspect
 from .profiling.estimator import Profiler as Profiler
 from .profiling.estimator import load as load

@@ -24,7 +24,7 @@ def audience(model: Path, data: tuple[Path, ...], as_json: bool, **given: Any) -
     A share is corrected for the model's errors; "tagged" is what counting its tags would give.
     Labels in DATA are ignored.
     """
-    from profiler.profiling.analysis.files import audience as run
+    from profiler.profiling.analyses import audience as run
 
     result = run(model, data, **given)
     if as_json:

@@ -29,7 +29,7 @@ def audit(data: tuple[Path, ...], as_json: bool, **given: Any) -> None:
 
     Each label is judged by a model that was trained without it.
     """
-    from profiler.profiling.analysis.files import audit as run
+    from profiler.profiling.analyses import audit as run
 
     result = run(data, **given)
     if as_json:

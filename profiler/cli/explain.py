@@ -39,7 +39,7 @@ def explain(
     An effect is what a word or text adds to the log-odds of the tag, and "without" is the
     probability that the model gives when it is left out.
     """
-    from profiler.profiling.analysis.files import explain_in
+    from profiler.profiling.analyses import explain_in
     from profiler.profiling.analysis.markers import marking_words
     from profiler.profiling.inputs import open_model
 
@@ -83,7 +83,7 @@ def _show_user(result: Mapping[str, Any]) -> None:
 @options.json_option
 def similar(model: Path, word: str, top: int, as_json: bool) -> None:
     """Show the words nearest to WORD in a model's word vectors."""
-    from profiler.profiling.analysis.similar import similar as nearest
+    from profiler.profiling.vocabulary import similar as nearest
     from profiler.tasks import load_model
 
     rows = [

@@ -4,22 +4,20 @@ It is decided here, from the options, from a model's own schema and from the evi
 order. It is saved in the model, and nothing that reads rows after it guesses.
 """
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, Self
 
 from profiler.errors import AmbiguousError, ProfilerError
-from profiler.io import evidence, headings
+from profiler.io import headings
 from profiler.io.evidence import Column, Sample
 from profiler.io.header import INDEX, Headings, listed
-from profiler.io.headings import SOGOU_TARGETS, TEXT_NAMES, key, stem
+from profiler.io.headings import SOGOU_TARGETS, key
 from profiler.io.id_column import IdSearch, matching_columns
+from profiler.io.text_column import find_texts, likeliest_text, trained_texts
+from profiler.io.time_column import dated_columns, find_time
 from profiler.io.values import label_key
-
-_STAMP = re.compile(r"(?i)[_ ](time|date|at|dt|ts)$|时间$|日期$")
-_HAS_DIGIT = re.compile(r".*\d.*")
 
 #: The keyword arguments of `read_users`.
 Given = Mapping[str, Any]
@@ -150,7 +148,7 @@ def decide_labels_schema(
             "head it 'user_id', and give no other column a heading of ids"
         )
     user = found[0].name
-    dates = [one.name for one in _dated(sample) if one.name != user]
+    dates = [one.name for one in dated_columns(sample) if one.name != user]
     schema = Schema(columns.names, "column", user, dates=dates, has_header=sample.has_header)
     return replace(schema, is_sogou=data.is_sogou or _is_sogou_copy(columns.names))
 
@@ -208,17 +206,19 @@ def _decide(sample: Sample, given: Given, trained: Schema | None) -> Schema:
     user = columns.require(given["id_column"]) if given.get("id_column") else None
     time = columns.require(given["time_column"]) if given.get("time_column") else None
     texts = [*dict.fromkeys(map(columns.require, given.get("text_columns") or ()))]
-    texts = texts or _trained_texts(columns, trained)
+    known = trained or Schema([])
+    texts = texts or trained_texts(columns, known.texts)
     taken |= {*filter(None, [user, time])}
 
     ids = asked_ids(given)
     if ids is None:
-        reserved = texts or _likeliest_text(sample, taken)
+        reserved = texts or likeliest_text(sample, taken)
         search = IdSearch(sample, {*taken, *reserved}, wanted, frozenset().union(*classes.values()))
         ids, user = _find_ids(search, columns, trained)
-    dates = [one.name for one in _dated(sample) if one.name not in (user, *texts)]
-    texts = texts or _find_texts(sample, {*taken, *dates, user or ""}, trained)
-    time = time or _find_time(sample, dates, given, trained)
+    dates = [one.name for one in dated_columns(sample) if one.name not in (user, *texts)]
+    texts = texts or find_texts(sample, {*taken, *dates, user or ""}, known.texts, known.headings)
+    bounds = [str(given[end]) for end in ("since", "until") if given.get(end)]
+    time = time or find_time(sample, dates, bounds, known.time)
     return Schema(
         columns.names,
         ids,
@@ -315,147 +315,6 @@ def _find_ids(
 def _user_headings(names: Collection[str]) -> list[str]:
     usual = (*headings.USER_IDS, *headings.ACCOUNT_IDS, *headings.USER_HANDLES)
     return [name for name in names if key(name) in usual and not name.startswith("@")]
-
-
-def _trained_texts(columns: Headings, trained: Schema | None) -> list[str]:
-    """The model's text columns, if they are all here. A numbered run may have any length."""
-    if trained is None or not trained.texts:
-        return []
-    stems = {stem(name) for name in trained.texts}
-    if len(trained.texts) > 1 and len(stems) == 1 and stems <= {*TEXT_NAMES}:
-        return [name for name in columns.names if stem(name) in stems]
-    found = [*filter(None, map(columns.named, trained.texts))]
-    return found if len(found) == len(trained.texts) else []
-
-
-def _text_candidates(sample: Sample, taken: Collection[str]) -> tuple[list[Column], list[Column]]:
-    """The columns whose heading says text, and the others whose values allow it."""
-    free = [one for one in sample if one.name not in taken and one.name != INDEX]
-    named = [one for one in free if stem(one.name) in TEXT_NAMES and not one.not_language]
-    others = [
-        one
-        for one in free
-        if one not in named
-        and not headings.is_label_name(one.name)
-        and (one.is_prose or key(one.name) not in headings.ID_NAMES)
-        and not (headings.is_id_name(one.name) or headings.names_a_person(one.name))
-        and one.may_be_text
-    ]
-    return named, others
-
-
-def _likeliest_text(sample: Sample, taken: Collection[str]) -> list[str]:
-    """The column to keep out of the search for an id, lest no text be left."""
-    named, others = _text_candidates(sample, taken)
-    if named or not others:
-        return []
-    if any(one.is_prose for one in others):
-        return []
-    # Of two columns of short words, the later is the text unless it looks like a label.
-    return [max(reversed(others), key=lambda one: one.is_varied).name]
-
-
-def _find_texts(sample: Sample, taken: Collection[str], trained: Schema | None) -> list[str]:
-    """The one column that can be the text, or a numbered run such as query1, query2."""
-    named, others = _text_candidates(sample, taken)
-    cause = f"cannot tell which column of {sample.name} has the text"
-    usual = trained is None or {stem(name) for name in trained.texts} <= {*TEXT_NAMES}
-    varied = [one for one in others if one.is_varied]
-    if len({stem(one.name) for one in named}) > 1:
-        named = [one for one in named if one.is_varied] or named
-    is_run = len({stem(one.name) for one in named}) == 1
-    # A heading such as "keyword" over a few values loses its claim to a column of sentences.
-    weak = not any(one.is_varied for one in named) and any(one.is_prose for one in varied)
-    if all(one.is_flag for one in named) and named:
-        varied = [one for one in others if one.distinct > 5]
-        weak = bool(varied)
-    # Beside sentences, short words that recur are a label, however many they are.
-    if any(one.is_prose for one in varied):
-        varied = [one for one in varied if one.is_prose or not one.repeats or one.length > 8]
-    if is_run and usual and not weak:
-        found = named
-    elif named:
-        found = [*named, *varied]
-    else:
-        found = varied or others
-    names = [one.name for one in found]
-    is_whole = len(found) == 1 or (is_run and found == named)
-    # Queries between tabs, with no header, are Sogou's layout at its simplest.
-    is_log = not sample.has_header and sample.delimiter == "\t" and next(iter(sample)).name in taken
-    is_whole |= is_log and found == varied == others
-    # Under no heading of text, a few short values over and over are a flag or a category.
-    is_whole &= bool(named) or not all(one.is_flag for one in found)
-    if trained is not None and trained.texts:
-        seen_as_other = any(map(trained.headings.named, names))
-        several = len({stem(name) for name in trained.texts}) > 1
-        if seen_as_other or not is_whole or (several and len(found) > 1):
-            cause = f"{sample.name} lacks the text column of the model or of the files before it, "
-            cause += listed(trained.texts)
-            is_whole = False
-    if found and is_whole:
-        return names
-    if not found:
-        names = [one.name for one in sample if one.name not in taken and one.name != INDEX]
-        names = [name for name in names if not headings.is_label_name(name)]
-        odd = [one for one in sample if one.name in names and one.not_language]
-        cause += "".join(f": {one.name!r} holds {one.not_language}" for one in odd[:1])
-    if not names:
-        raise ProfilerError(
-            f"{sample.name} has no column of text, only {listed([*sample.columns])}"
-        )
-    readings = {f"{name!r} is the text": {"text_column": [name]} for name in names[:5]}
-    if 1 < len(found) <= 5:
-        readings["they all are"] = {"text_column": names}
-    raise AmbiguousError(cause, readings)
-
-
-def _dated(sample: Sample) -> list[Column]:
-    """The columns of dates or times, the likeliest to date a row first."""
-    ranks = {name: rank for rank, name in enumerate(headings.TIME_NAMES)}
-    found = [
-        one
-        for one in sample
-        if key(one.name) not in TEXT_NAMES
-        and not one.is_prose
-        and (
-            key(one.name) in ranks
-            or one.is_time
-            or (_STAMP.search(one.name) and one.mostly(_HAS_DIGIT))
-        )
-    ]
-    return sorted(found, key=lambda one: ranks.get(key(one.name), len(ranks)))
-
-
-def _find_time(
-    sample: Sample, dates: list[str], given: Given, trained: Schema | None
-) -> str | None:
-    """The column that dates a row. A doubt is an error only if a time window is asked for."""
-    columns = [sample.columns[name] for name in dates]
-    # A clock time alone, a weekday, a duration or a birthday cannot date a row.
-    found = [
-        one.name
-        for one in columns
-        if not one.values or (one.length >= 5 and one.mostly(_HAS_DIGIT, share=0.5))
-        if not one.mostly(evidence.CLOCK) and not headings.names_a_date_of_the_user(one.name)
-    ]
-    exact = [name for name in found if key(name) in headings.EVENT_TIMES]
-    own = Headings(dates).named(trained.time) if trained and trained.time else None
-    are_days = all(key(name) in headings.EVENT_DAYS for name in found)
-    found = [own] if own else exact[:1] or (found[:1] if are_days else found)
-    bounds = [str(given[end]) for end in ("since", "until") if given.get(end)]
-    if len(found) > 1 and bounds:
-        raise AmbiguousError(
-            f"cannot tell which column of {sample.name} dates its rows",
-            {f"{name!r} does": {"time_column": name} for name in found[:5]},
-        )
-    clocks = [one.name for one in columns if one.mostly(evidence.CLOCK)]
-    is_day = len(found) == 1 and sample.columns[found[0]].length <= 11 and not exact
-    if clocks and is_day and any(":" in bound for bound in bounds):
-        raise ProfilerError(
-            f"{sample.name} has the day in {found[0]!r} and the time in {clocks[0]!r}; give whole "
-            "days to --since and --until, or put both in one column"
-        )
-    return found[0] if len(found) == 1 else None
 
 
 def _has_several_labels(sample: Sample) -> bool:

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from profiler.io.decoding import TextFile
-from profiler.io.formats.opening import open_sheet
+from profiler.io.formats.detect import open_sheet
 from profiler.io.formats.sheet import Sheet
 from profiler.io.header import ROW, Headings, refuse_totals
 from profiler.io.headings import key

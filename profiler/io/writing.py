@@ -19,7 +19,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from profiler.errors import ProfilerError
-from profiler.io.formats import spreadsheet
+from profiler.io.formats import formulas
 from profiler.io.formats.cells import as_text
 from profiler.io.output import atomic_output, check_output
 from profiler.io.source import Location, Readable
@@ -118,7 +118,7 @@ def _delimited(
     def write_rows(columns: list[pa.Array]) -> None:
         cells = [as_text(column) for column in columns]
         if for_spreadsheet:
-            cells = [spreadsheet.escape(column) for column in cells]
+            cells = [formulas.escape(column) for column in cells]
         rows = pc.binary_join_element_wise(*(_quoted(c, delimiter) for c in cells), delimiter)
         out.write(b"".join(row + b"\n" for row in rows.cast(pa.binary()).to_pylist()))
 

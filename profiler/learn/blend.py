@@ -7,8 +7,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from profiler.form import Array
-from profiler.learn.forms import Blend, Linear
-from profiler.learn.forms.blend import evidence
+from profiler.learn.forms import Blend, Linear, evidence
 from profiler.learn.heads import Heads, log_probabilities, prior_scores
 
 Loss = Callable[[Array], tuple[float, Array]]

@@ -14,12 +14,11 @@ from profiler.learn.heads import log_probabilities
 from profiler.learn.learner import Learner
 from profiler.learn.targets import Prediction, Target
 from profiler.learn.thresholds import goal_score, offsets_for
-from profiler.model import parts
 from profiler.model.folds import NestedFolds, Selection, rows_of
 from profiler.model.labels import Labels, fit_learner
 from profiler.model.model import Member, Top
 from profiler.model.out_of_fold import OutOfFold
-from profiler.model.recipe import Recipe
+from profiler.model.recipe import Recipe, build_part
 from profiler.parallel import in_order
 from profiler.progress import notices, step
 from profiler.registry import LEARNERS
@@ -47,7 +46,7 @@ def build_stack(recipe: Recipe, members: int) -> Stack:
         return Blender() if members > 1 else None
     kind = recipe.stack["kind"]
     maker = Blender if kind == "blend" else LEARNERS.get(kind)
-    stack: Stack = parts.build(maker, "stack", recipe.stack)
+    stack: Stack = build_part(maker, "stack", recipe.stack)
     return stack
 
 

@@ -10,8 +10,7 @@ import pandas as pd
 from profiler.errors import blaming
 from profiler.form import Array, Encoder
 from profiler.learn.matrices import join, take
-from profiler.model import parts
-from profiler.model.recipe import Recipe
+from profiler.model.recipe import Recipe, build_part
 from profiler.registry import VIEWS
 from profiler.view import View
 
@@ -50,7 +49,7 @@ class Views:
         self._sources: dict[str, str | None] = {n: v.get("source") for n, v in recipe.views.items()}
         # Unused views are built too, so that a mistake in one is reported.
         built: dict[str, View] = {
-            name: parts.build(VIEWS.get(view["kind"]), name, view, settings)
+            name: build_part(VIEWS.get(view["kind"]), name, view, settings)
             for name, view in recipe.views.items()
         }
         needed = self._with_sources(names)

@@ -11,12 +11,11 @@ from profiler.errors import ProfilerError, blaming
 from profiler.form import Array, Scorer
 from profiler.learn.learner import Learner
 from profiler.learn.matrices import take
-from profiler.model import parts
 from profiler.model.fit_views import Views
 from profiler.model.folds import NestedFolds
 from profiler.model.labels import Labels, fit_learner
 from profiler.model.model import Member
-from profiler.model.recipe import Recipe
+from profiler.model.recipe import Recipe, build_part
 from profiler.progress import notices, step
 from profiler.registry import LEARNERS
 
@@ -49,7 +48,7 @@ def build_members(recipe: Recipe, labels: Labels) -> list[BaseLearner]:
     for name, member in recipe.members.items():
         options = dict(member)
         most = options.pop("max_outputs", outputs)
-        learner: Learner = parts.build(LEARNERS.get(member["kind"]), name, options)
+        learner: Learner = build_part(LEARNERS.get(member["kind"]), name, options)
         if outputs > most:
             notices.info("%s is left out: it takes %d score columns, not %d", name, most, outputs)
         elif len(labels.unlabelled) or not learner.needs_unlabelled:

@@ -10,11 +10,10 @@ import pandas as pd
 from profiler.form import Array
 from profiler.learn.targets import Prediction, Target
 from profiler.model.model import Model
-from profiler.profiling.analysis.sampling import Reservoir
-from profiler.profiling.analysis.shares import SMALLEST, estimate_shares, likelihoods_of
 from profiler.profiling.forms import Likelihood
 from profiler.profiling.precision import LISTED_CLASSES, Cut, cuts_for, listed
 from profiler.profiling.record import by_head, record_of
+from profiler.profiling.shares import SMALLEST, Reservoir, estimate_shares, likelihoods_of
 from profiler.profiling.sogou import class_names
 from profiler.profiling.tagging import Tagging, probability_columns, tag_columns
 from profiler.progress import notices

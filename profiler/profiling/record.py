@@ -10,10 +10,10 @@ from profiler.evaluate.reliability import precision_by_coverage
 from profiler.form import Array
 from profiler.learn.targets import Prediction, Target
 from profiler.model.model import Model
-from profiler.profiling.analysis.shares import learn_likelihood
-from profiler.profiling.analysis.words import learn_vocabulary, word_cutter
 from profiler.profiling.forms import Distribution, Precision, Record
 from profiler.profiling.inputs import TEXT, has_text
+from profiler.profiling.shares import learn_likelihood
+from profiler.profiling.vocabulary import learn_vocabulary, word_cutter
 from profiler.tasks.job import Dataset, labels_of
 
 #: Cuts of confidence are multiples of one over this, so that none is a user's own confidence.

@@ -36,12 +36,12 @@ class UserProfiling(Task):
 
     def read(self, job: Job) -> Dataset:
         from profiler.profiling.copies import with_copies
-        from profiler.profiling.reading import read_labelled
+        from profiler.profiling.data import read_labelled
 
         return with_copies(read_labelled(job))
 
     def read_batches(self, job: Job) -> Iterator[Dataset]:
-        from profiler.profiling.reading import read_batches
+        from profiler.profiling.data import read_batches
 
         return read_batches(job)
 

@@ -4,9 +4,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from profiler.errors import ProfilerError
-from profiler.model import parts
-from profiler.profiling.analysis.words import segmenter_of
+from profiler.model.recipe import build_part
 from profiler.profiling.task import UserProfiling
+from profiler.profiling.vocabulary import segmenter_of
 from profiler.tasks.task import load_model
 from profiler.text.segmenter import Segmenter
 from profiler.text.tokenizer import Tokenizer, tag_list, word_list
@@ -27,7 +27,7 @@ def choose_segmenter(
     else:
         views = UserProfiling().choose_recipe(recipe).views.values()
         settings = next((view for view in views if view["kind"] == "tokens"), {})
-        segmenter = parts.build(Tokenizer, "tokens", settings).learn([], None)
+        segmenter = build_part(Tokenizer, "tokens", settings).learn([], None)
     segmenter = replace(
         segmenter,
         user_words=word_list(user_dict) if user_dict else segmenter.user_words,

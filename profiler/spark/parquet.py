@@ -14,7 +14,7 @@ from pyspark.sql.pandas.types import from_arrow_type
 
 from profiler.errors import ProfilerError
 from profiler.io.decoding import TextFile
-from profiler.io.formats.opening import format_of
+from profiler.io.formats.detect import format_of
 from profiler.io.ids import clean_ids, ids_from_files
 from profiler.io.source import ENCODINGS, Source
 from profiler.io.users.file import UserFile, sample_of

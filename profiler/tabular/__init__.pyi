@@ -9,12 +9,12 @@ from .derived import Crosses as Crosses
 from .derived import Dates as Dates
 from .derived import Ratios as Ratios
 from .impute import ForestImputer as ForestImputer
+from .inputs import announce_reading as announce_reading
+from .inputs import class_labels as class_labels
+from .inputs import date_parser as date_parser
+from .inputs import typed_columns as typed_columns
+from .inputs import unreadable as unreadable
 from .means import TargetMeans as TargetMeans
-from .reading import announce_reading as announce_reading
-from .reading import class_labels as class_labels
-from .reading import date_parser as date_parser
-from .reading import typed_columns as typed_columns
-from .reading import unreadable as unreadable
 from .seen import InputCheck as InputCheck
 from .seen import Range as Range
 from .seen import Seen as Seen

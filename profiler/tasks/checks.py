@@ -17,7 +17,7 @@ from profiler.tasks.task import Task, get_task, load_model
 
 
 @dataclass(frozen=True, eq=False)
-class Specimen:
+class TrainedTask:
     """A task, a model that it trained, and the table that it was trained on."""
 
     task: Task
@@ -68,30 +68,30 @@ def check_task(
     free = [name for name in table if name not in (*label_columns, *fixed)]
     failures = []
     with TemporaryDirectory(prefix="profiler-") as folder:
-        specimen = Specimen(task, model, table, label_columns, free, Path(folder), predicting)
+        trained = TrainedTask(task, model, table, label_columns, free, Path(folder), predicting)
         for check in CHECKS:
             try:
-                check(specimen)
+                check(trained)
             except Exception as error:
                 failures.append(f"{check.__name__}: {type(error).__name__}: {error}")
     if failures:
         raise AssertionError("\n".join([f"the task {task.name!r} fails these checks:", *failures]))
 
 
-def check_round_trip(specimen: Specimen) -> None:
+def check_round_trip(trained: TrainedTask) -> None:
     """A model that was saved and loaded predicts exactly what it did before."""
-    path = specimen.folder / "saved.model"
-    specimen.model.save(path)
-    after = specimen.predict(specimen.table, load_model(path))
-    pd.testing.assert_frame_equal(after, specimen.predict(specimen.table), check_exact=True)
+    path = trained.folder / "saved.model"
+    trained.model.save(path)
+    after = trained.predict(trained.table, load_model(path))
+    pd.testing.assert_frame_equal(after, trained.predict(trained.table), check_exact=True)
 
 
-def check_row_order(specimen: Specimen) -> None:
+def check_row_order(trained: TrainedTask) -> None:
     """The order of the rows changes no prediction."""
-    outputs = [specimen.predict(table) for table in (specimen.table, specimen.table[::-1])]
+    outputs = [trained.predict(table) for table in (trained.table, trained.table[::-1])]
     # A column that only numbers the output's rows says nothing of which row is which.
     forwards, backwards = (one.drop(columns=_counters(*outputs)) for one in outputs)
-    targets = tuple(target.name for target in specimen.model.targets)
+    targets = tuple(target.name for target in trained.model.targets)
     keys = [name for name in forwards if not str(name).startswith(targets)]
     if keys and not forwards.duplicated(keys).any():
         _require_same(forwards.sort_values(keys), backwards.sort_values(keys))
@@ -99,38 +99,38 @@ def check_row_order(specimen: Specimen) -> None:
         _require_same(forwards, backwards[::-1])
 
 
-def check_unseen_categories(specimen: Specimen) -> None:
+def check_unseen_categories(trained: TrainedTask) -> None:
     """Words that were not in the training data are no error."""
-    table = specimen.table.copy()
-    for name in specimen.free:
+    table = trained.table.copy()
+    for name in trained.free:
         filled = table[name][table[name] != ""]
         if pd.to_numeric(filled, errors="coerce").isna().sum() > len(filled) / 2:
             table.loc[::3, name] = "unheard-of"
-    _require_answers(specimen, table)
+    _require_answers(trained, table)
 
 
-def check_missing_values(specimen: Specimen) -> None:
+def check_missing_values(trained: TrainedTask) -> None:
     """Blank cells are no error, nor is a column that is all blank."""
-    table = specimen.table.copy()
-    for position, name in enumerate(specimen.free):
+    table = trained.table.copy()
+    for position, name in enumerate(trained.free):
         table.loc[position % 3 :: 3, name] = ""
-    _require_answers(specimen, table)
-    if len(specimen.free) > 1:
-        for name in specimen.free:
-            _require_answers(specimen, specimen.table.assign(**{name: ""}))
+    _require_answers(trained, table)
+    if len(trained.free) > 1:
+        for name in trained.free:
+            _require_answers(trained, trained.table.assign(**{name: ""}))
 
 
-def check_label_unused(specimen: Specimen) -> None:
+def check_label_unused(trained: TrainedTask) -> None:
     """Predictions are the same with the labels shuffled, and with no label column."""
-    table, labels = specimen.table, specimen.labels
-    expected = specimen.predict(table)
+    table, labels = trained.table, trained.labels
+    expected = trained.predict(table)
     order = np.random.default_rng(0).permutation(len(table))
     shuffled = table.assign(**{name: table[name].to_numpy()[order] for name in labels})
     for changed in (shuffled, table.drop(columns=labels)):
-        _require_same(specimen.predict(changed), expected)
+        _require_same(trained.predict(changed), expected)
 
 
-CHECKS: Sequence[Callable[[Specimen], None]] = (
+CHECKS: Sequence[Callable[[TrainedTask], None]] = (
     check_round_trip,
     check_row_order,
     check_unseen_categories,
@@ -145,14 +145,14 @@ def _require_same(one: pd.DataFrame, other: pd.DataFrame) -> None:
     pd.testing.assert_frame_equal(one, other, rtol=1e-4, atol=2e-4)
 
 
-def _require_answers(specimen: Specimen, table: pd.DataFrame) -> None:
+def _require_answers(trained: TrainedTask, table: pd.DataFrame) -> None:
     """A task may withhold a class, but a number must be a number, and no row may be dropped."""
-    output, rows = specimen.predict(table), len(specimen.predict(specimen.table))
+    output, rows = trained.predict(table), len(trained.predict(trained.table))
     # Only a shortlist, such as the pairs that will be bought, may grow or shrink with the cells.
-    has_target = any(target.name in output for target in specimen.model.targets)
+    has_target = any(target.name in output for target in trained.model.targets)
     if (has_target or rows == len(table)) and len(output) != rows:
         raise AssertionError(f"{len(output)} rows came out in place of {rows}")
-    for target in specimen.model.targets:
+    for target in trained.model.targets:
         is_number = target.type == "number" and target.name in output
         if is_number and not np.isfinite(output[target.name].astype(float)).all():
             raise AssertionError(f"a prediction of {target.name} is not a number")

@@ -13,10 +13,10 @@ from profiler.io.texts import texts_of
 from profiler.learn.forms import Linear
 from profiler.learn.matrices import row_blocks
 from profiler.text import hashing
-from profiler.text.habits import habits
 from profiler.text.hashing import hash_ngrams
 from profiler.text.masking import mask_users
 from profiler.text.segmenter import REVISION, Segmenter
+from profiler.text.stylometry import style_features
 from profiler.text.tokens import Tokens
 
 LONGEST = 12
@@ -138,7 +138,7 @@ class Projection(Encoder, kind="text.projection"):
 
 
 @dataclass(frozen=True, eq=False)
-class Habits(Encoder, kind="text.habits"):
+class StyleScaler(Encoder, kind="text.habits"):
     """Standardised habits of writing."""
 
     column: str
@@ -149,5 +149,7 @@ class Habits(Encoder, kind="text.habits"):
 
     def transform(self, rows: Any) -> Array:
         users = texts_of(rows, self.column)
-        standard = (habits(mask_users(users) if self.masks else users) - self.centre) / self.spread
+        standard = (
+            style_features(mask_users(users) if self.masks else users) - self.centre
+        ) / self.spread
         return np.asarray(standard.clip(-4, 4), np.float32)

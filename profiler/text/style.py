@@ -7,9 +7,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from profiler.form import Array
 from profiler.io.texts import texts_of
-from profiler.text.forms import Habits
-from profiler.text.habits import NAMES, habits
+from profiler.text.forms import StyleScaler
 from profiler.text.masking import mask_users
+from profiler.text.stylometry import NAMES
 from profiler.view import View
 
 SAMPLE_USERS = 10_000
@@ -30,8 +30,8 @@ class Style(View):
         check_is_fitted(self)
         return np.array(NAMES, object)
 
-    def learn(self, X: Any, y: Any) -> Habits:
+    def learn(self, X: Any, y: Any) -> StyleScaler:
         users = texts_of(X, self.column)
-        measures = habits(mask_users(users[:: len(users) // SAMPLE_USERS + 1]))
+        measures = style_features(mask_users(users[:: len(users) // SAMPLE_USERS + 1]))
         spread = np.maximum(measures.std(axis=0), 1e-3)
-        return Habits(self.column, measures.mean(axis=0), spread, masks=True)
+        return StyleScaler(self.column, measures.mean(axis=0), spread, masks=True)

@@ -11,7 +11,7 @@ from benchmarks.harness import Bench
 from benchmarks.methods import PROFILER
 from benchmarks.splits import Split, read_set, text_splits
 from profiler import Profiler, load, read_users
-from profiler.profiling.analysis.words import places, word_cutter
+from profiler.profiling.vocabulary import places, word_cutter
 
 SETS = ["weibo_gender", "pan_blogs", "thucnews", "waimai", "shopping"]
 PRECISIONS = [0.8, 0.9, 0.95]

@@ -21,7 +21,7 @@ import xlsxwriter
 
 from profiler.errors import AmbiguousError, ProfilerError
 from profiler.io.decoding import TextFile
-from profiler.io.formats.opening import open_sheet
+from profiler.io.formats.detect import open_sheet
 from profiler.io.source import ENCODINGS, Source
 
 NAMES = ["user_id", "gender", "text"]

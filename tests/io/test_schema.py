@@ -254,7 +254,7 @@ def test_ids_from_the_names_of_files_or_folders(save, tmp_path, names, expected)
 def test_a_file_without_a_header_in_another_order(save):
     first = save(table("uid,city,gender,text", lambda n: [n, "甲乙"[n % 2], "fm"[n % 2], "好"]))
     later = save(table("", lambda n: [n + 100, "fm"[n % 2], "甲乙"[n % 2], "好"]), "later.csv")
-    with pytest.raises(ProfilerError, match="has 'gender' where .* has 'city'"):
+    with pytest.raises(ProfilerError, match=r"has 'gender' where .* has 'city'"):
         read_users([first, later])
 
 

@@ -85,5 +85,5 @@ def test_missing_values_are_refused():
 def test_without_torch_the_error_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
     monkeypatch.delitem(sys.modules, "profiler.learn.learners.neural")
-    with pytest.raises(ProfilerError, match="pip install torch$"):
+    with pytest.raises(ProfilerError, match=r"pip install torch$"):
         importlib.import_module("profiler.learn.learners.neural")

@@ -5,7 +5,7 @@ import pytest
 
 from profiler import Profiler, ProfilerError, Recipe, load
 from profiler.profiling.analysis import evidence
-from profiler.profiling.analysis.words import places
+from profiler.profiling.vocabulary import places
 from profiler.text.segmenter import Segmenter
 
 # It has no tokeniser of its own, no stack and no vectors.

@@ -8,7 +8,7 @@ import pytest
 
 from profiler import Profiler, get_task
 from profiler.form import Encoder
-from profiler.model import parts
+from profiler.registry import VIEWS
 from profiler.view import View
 
 ONE = "电话19900001234 身份证11010119900307123X 卡号6222020000123456 li@example.com"
@@ -46,7 +46,7 @@ def test_a_view_from_elsewhere_sees_only_tokens(searchers, monkeypatch):
         def learn(self, X, y):
             return Lengths()
 
-    monkeypatch.setitem(parts._registered[parts.VIEWS], "spy", Spy)
+    monkeypatch.setitem(VIEWS.registered, "spy", Spy)
     recipe = replace(
         get_task("users").named_recipes()["auto"],
         views={"spy": {"kind": "spy"}},

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from profiler.profiling.analysis.words import places
+from profiler.profiling.vocabulary import places
 from profiler.text import NGrams, Style, Tokenizer, WordVectors
 from profiler.text.masking import mask, mask_users
 

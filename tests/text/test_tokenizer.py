@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from sklearn.base import clone
 
 from profiler import ProfilerError, get_task
-from profiler.model import parts
+from profiler.model.recipe import build_part
 from profiler.text import Tokenizer
 from profiler.text.masking import mask
 from profiler.text.normalise import normalise, without_controls
@@ -89,7 +89,7 @@ def test_classic_keeps_exactly_what_posseg_and_its_rule_keep(shared_data, tmp_pa
             for query in queries
         ]
     view = get_task("users").named_recipes()["classic"].views["tokens"]
-    assert parts.build(Tokenizer, "tokens", view).fit_transform([queries])[0] == expected
+    assert build_part(Tokenizer, "tokens", view).fit_transform([queries])[0] == expected
 
 
 def test_phrases_whose_characters_are_each_simplified_too_are_converted():

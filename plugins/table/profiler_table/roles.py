@@ -44,6 +44,9 @@ def find_roles(table: Table, options: Mapping[str, Any]) -> tuple[Roles, pd.Seri
     id_column = None if options["id_from_file"] else id_name(ids)
     if id_column in targets:
         raise ProfilerError(f"{id_column!r} cannot be both the id and a target")
+    # Beside the id, a column that only numbers the rows would teach their order.
+    if id_column is not None and id_column.lower() != "id":
+        free = [n for n in free if n in forced or n.lower() != "id" or not table.frame[n].is_unique]
     inputs = {n: forced.get(n) or type_of(table.frame[n]) for n in free if n != id_column}
     if not inputs:
         raise ProfilerError(f"{table.name} has no column left to learn from")

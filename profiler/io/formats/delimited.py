@@ -12,7 +12,7 @@ import pyarrow.csv
 from profiler import limits
 from profiler.errors import AmbiguousError, ProfilerError
 from profiler.io.decoding import TextFile
-from profiler.io.formats import spreadsheet
+from profiler.io.formats import formulas
 from profiler.io.formats.cells import unpack_lists
 from profiler.io.formats.delimiters import HIVE, UNIT, find_delimiter, quotes_lines
 from profiler.io.formats.quotes import Quotes, RowsInCellError
@@ -60,7 +60,7 @@ class Delimited:
         check_width(self._parsed_width, self.name)
         if self._from_spreadsheet:
             names = pa.array(self.header.names, pa.string())
-            self.header.names[:] = spreadsheet.restore(names).to_pylist()
+            self.header.names[:] = formulas.restore(names).to_pylist()
 
     def batches(
         self, overflow: bool = False, columns: Sequence[str] | None = None
@@ -89,7 +89,7 @@ class Delimited:
         if self.delimiter == HIVE and "\x02" in text:  # between the items of an array
             cells = [pc.replace_substring(c, "\x02", "\t") for c in cells]
         if self._from_spreadsheet and "'" in text:
-            cells = [spreadsheet.restore(c) for c in cells]
+            cells = [formulas.restore(c) for c in cells]
         if "\\" in text and "\\N" in text and not self._from_spreadsheet:
             cells = [pc.if_else(pc.equal(c, "\\N"), "", c) for c in cells]
         return [unpack_lists(c) for c in cells] if "[" in text else cells

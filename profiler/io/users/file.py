@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from profiler.errors import AmbiguousError
 from profiler.io.decoding import TextFile
 from profiler.io.evidence import Sample
-from profiler.io.formats.opening import format_of
+from profiler.io.formats.detect import format_of
 from profiler.io.formats.sheet import Sheet
 from profiler.io.formats.sogou import SogouFile
 from profiler.io.header import ROW, listed

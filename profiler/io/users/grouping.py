@@ -21,7 +21,7 @@ from profiler.io.values import MISSING
 SORT_BYTES = 32 * 2**20
 
 
-class Census:
+class UserCounter:
     """Counts users, at eight bytes each, and sees whether any user's rows are apart."""
 
     def __init__(self) -> None:

@@ -11,7 +11,7 @@ from profiler.errors import ProfilerError
 from profiler.io import headings, ids
 from profiler.io.decoding import TextFile
 from profiler.io.evidence import Column
-from profiler.io.formats.opening import format_of, open_sheet
+from profiler.io.formats.detect import format_of, open_sheet
 from profiler.io.header import ROW, listed
 from profiler.io.id_column import matching_columns
 from profiler.io.schema import Schema

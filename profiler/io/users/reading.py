@@ -14,7 +14,7 @@ from profiler.io.schema import named_targets
 from profiler.io.source import Readable
 from profiler.io.strings import STRING
 from profiler.io.texts import Texts, check_length, tidy
-from profiler.io.users.grouping import Census, merged, together
+from profiler.io.users.grouping import UserCounter, merged, together
 from profiler.io.users.labels import Labels, labels_of
 from profiler.io.users.log import Log
 from profiler.io.users.records import ID, TEXT, Options, Users
@@ -26,7 +26,7 @@ BATCH_USERS = 2_000
 #: A streamed batch ends at this many characters, however few its users.
 BATCH_CHARACTERS = 4_000_000
 #: Past this many users, sorting on disk takes less memory than checking whether it is needed.
-_CENSUS_USERS = 20_000_000
+_COUNTED_USERS = 20_000_000
 _NO_LABELS = pd.DataFrame(index=pd.Index([], dtype=object))
 
 #: A user's id, text and side columns.
@@ -132,15 +132,15 @@ def _survey(log: Log, options: Options) -> tuple[pd.DataFrame, bool]:
     source = log.labels_in(path, options) if path else log
     partitions = source.files[0].text.file.partitions
     labels = Labels(label_columns(source.schema, source.headings, options, partitions))
-    census = Census()
+    counter = UserCounter()
     for file, frame in source.frames([column.name for column in labels.columns], texts=False):
         labels.see(file, frame)
         if source is log:
-            census.see(frame[ID])
+            counter.see(frame[ID])
     if source is not log:
         for _, frame in log.frames([], texts=False):
-            census.see(frame[ID])
-    log.reading.users = census.users()
+            counter.see(frame[ID])
+    log.reading.users = counter.users()
     table = labels.table(choose_targets(labels.columns, log.reading))
     log.reading.labelled_ids, log.reading.targets = len(table), list(table.columns)
     if source is log:
@@ -151,17 +151,17 @@ def _survey(log: Log, options: Options) -> tuple[pd.DataFrame, bool]:
         )
     else:
         log.refuse_labels_of_files(table.index, options)
-    return table, census.scattered
+    return table, counter.scattered
 
 
 def _is_scattered(log: Log) -> bool:
-    census = Census()
+    counter = UserCounter()
     for _, frame in log.frames([], texts=False):
-        census.see(frame[ID])
-        if census.scattered or census.at_least > _CENSUS_USERS:
+        counter.see(frame[ID])
+        if counter.scattered or counter.at_least > _COUNTED_USERS:
             return True
-    census.users()
-    return census.scattered
+    counter.users()
+    return counter.scattered
 
 
 def _spare_columns(log: Log, options: Options, targets: list[str]) -> list[str]:

@@ -16,11 +16,10 @@ from profiler.learn.targets import Prediction, Target
 from profiler.model.model import Model, masked
 from profiler.parallel import in_order
 from profiler.profiling.analysis.drift import Drift, Measure
-from profiler.profiling.analysis.sampling import Reservoir
-from profiler.profiling.analysis.shares import estimate_shares
 from profiler.profiling.inputs import TEXT, has_text
 from profiler.profiling.record import by_head, record_of
 from profiler.profiling.scoring import score
+from profiler.profiling.shares import Reservoir, estimate_shares
 from profiler.profiling.sogou import class_names
 from profiler.progress import notices, step
 

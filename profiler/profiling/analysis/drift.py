@@ -8,9 +8,9 @@ import numpy as np
 from profiler.form import Array
 from profiler.learn.targets import Prediction
 from profiler.model.model import Model
-from profiler.profiling.analysis.words import sample_words, unknown_shares, word_cutter
 from profiler.profiling.forms import Distribution
 from profiler.profiling.record import record_of
+from profiler.profiling.vocabulary import sample_words, unknown_shares, word_cutter
 
 #: A measure has drifted if, at some value, the shares of users below it differ by this much.
 LARGE_GAP = 0.2

@@ -14,10 +14,10 @@ from profiler.io.texts import Texts
 from profiler.learn.targets import Prediction
 from profiler.model.model import Model
 from profiler.profiling.analysis.rescoring import Rescorer, strengths_of, values_of
-from profiler.profiling.analysis.words import places, word_cutter
 from profiler.profiling.inputs import TEXT, has_text, inputs_of, side_columns
 from profiler.profiling.options import TOP
 from profiler.profiling.sogou import class_names
+from profiler.profiling.vocabulary import places, word_cutter
 
 #: Characters to score for one explanation, over all versions of the user.
 BUDGET = 2_000_000

@@ -16,9 +16,9 @@ from profiler.model.loading import ModelLike
 from profiler.model.recipe import Recipe
 from profiler.profiling.analysis.audience import size_audience
 from profiler.profiling.analysis.evidence import explain_user
+from profiler.profiling.data import more_unlabelled, stream_for_model
 from profiler.profiling.inputs import TEXT, dataset_of, inputs_of, open_model, side_columns
 from profiler.profiling.options import AUDIENCE, AUDIT, AUDIT_OUTPUT, reading_options
-from profiler.profiling.reading import more_unlabelled, stream_for_model
 from profiler.profiling.scoring import parallel_scoring
 from profiler.profiling.task import UserProfiling
 from profiler.progress import notices, step

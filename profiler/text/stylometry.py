@@ -38,7 +38,7 @@ NAMES = [
 ]
 
 
-def habits(users: list[str]) -> Array:
+def style_features(users: list[str]) -> Array:
     """A row of measures for each user's tab-separated texts."""
     tallies = np.vstack([_tally(some) for some in batches(users)])
     texts, characters = tallies[:, 1:2], tallies[:, :-3].sum(axis=1, keepdims=True)
