@@ -126,8 +126,8 @@ class View(_KeepsIndex, TransformerMixin, BaseEstimator, ABC):  # type: ignore[m
         self.form_ = self.learn(X, y, **({} if groups is None else {"groups": groups}))
         if isinstance(X, pd.DataFrame):
             self.feature_names_in_ = np.array([*map(str, X.columns)], object)
-        else:
-            vars(self).pop("feature_names_in_", None)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
         return self
 
     def transform(self, X: Any) -> Any:

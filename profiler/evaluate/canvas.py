@@ -1,5 +1,8 @@
 """The look of the plots, and their form in a web page."""
 
+# matplotlib's SVG backend has no type annotations.
+# mypy: allow-untyped-calls
+
 import codecs
 import io
 import re
@@ -98,5 +101,6 @@ class _Canvas(FigureCanvasSVG):
         metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
         text = codecs.getwriter("utf-8")(filename, "replace")
         svg = _Renderer(width * 72, height * 72, text, image_dpi=dpi, metadata=metadata)
-        self.figure.draw(MixedModeRenderer(self.figure, width, height, dpi, svg))
+        renderer: Any = MixedModeRenderer(self.figure, width, height, dpi, svg)
+        self.figure.draw(renderer)
         svg.finalize()
