@@ -9,7 +9,7 @@ from profiler.form import Array
 from profiler.io.texts import texts_of
 from profiler.text.forms import StyleScaler
 from profiler.text.masking import mask_users
-from profiler.text.stylometry import NAMES
+from profiler.text.stylometry import NAMES, style_features
 from profiler.view import View
 
 SAMPLE_USERS = 10_000

@@ -29,7 +29,7 @@ _SORTS = {
     "slash": ["//"],
     "tilde": ["~~", "～～"],
 }
-#: What each column of `habits` measures.
+#: What each column of `style_features` measures.
 NAMES = [
     *(f"{sort} share" for sort in ("other", *_SORTS, "change of sort", "triple")),
     "links per text",
