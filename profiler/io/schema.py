@@ -37,6 +37,12 @@ class Schema:
     dates: list[str] = field(default_factory=list)
     features: list[str] = field(default_factory=list)
     targets: list[str] = field(default_factory=list)
+    #: The columns of a behaviour log: ids of things, what was done to them, and amounts.
+    items: list[str] = field(default_factory=list)
+    actions: list[str] = field(default_factory=list)
+    values: list[str] = field(default_factory=list)
+    #: For each column that came from a joined table, the column that the table was joined by.
+    joins: dict[str, str] = field(default_factory=dict)
     #: Columns that the format itself says have several tags a row, as fastText's can.
     tag_columns: list[str] = field(default_factory=list)
     has_header: bool = True

@@ -10,6 +10,7 @@ import pandas as pd
 from profiler.errors import ProfilerError
 from profiler.form import Array
 from profiler.io import Users
+from profiler.io.fields import kind_of
 from profiler.io.schema import Schema
 from profiler.io.texts import Texts
 from profiler.io.users.sampling import UserSample
@@ -27,16 +28,19 @@ def open_model(model: ModelLike) -> Model:
     return as_model(model, TASK)
 
 
-def inputs_of(texts: Any, side: pd.DataFrame | None = None) -> pd.DataFrame:
-    """The frame for a str or a list of str a user."""
+def inputs_of(
+    texts: Any, side: pd.DataFrame | None = None, fields: pd.DataFrame | None = None
+) -> pd.DataFrame:
+    """The frame for a str or a list of str a user, and any side columns and named fields."""
     # pandas' own string type would copy every text, and refuses lone surrogates.
     cells = np.array(Texts.of(texts).joined, object)[:, None]
     frame = pd.DataFrame(cells, columns=_ONLY_TEXT.view(), dtype=object, copy=False)
-    if side is None or side.columns.empty:
+    if side is not None and (clash := [n for n in side.columns if n == TEXT or kind_of(n)]):
+        raise ProfilerError(f"a side column cannot be named {clash[0]!r}")
+    more = [one for one in (side, fields) if one is not None and not one.columns.empty]
+    if not more:
         return frame
-    if TEXT in side:
-        raise ProfilerError(f"a side column cannot be named {TEXT!r}")
-    return pd.concat([frame, side.reset_index(drop=True)], axis=1)
+    return pd.concat([frame, *(one.reset_index(drop=True) for one in more)], axis=1)
 
 
 def has_text(inputs: pd.DataFrame) -> Array:
@@ -51,12 +55,19 @@ def side_columns(model: Model) -> list[str]:
     return list(map(str, columns or ()))
 
 
+def field_columns(model: Model) -> list[str]:
+    """The named fields that the model needs, such as ``item:app``."""
+    columns = model.extras.get("fields", [])
+    model.require(isinstance(columns, list), "it does not list its fields")
+    return list(map(str, columns))
+
+
 def dataset_of(users: Users, types: dict[str, Any] | None = None) -> Dataset:
     """The rows of `read_users` or of one batch of `stream_users`."""
     reading = users.reading.to_dict() | {"files": [Path(one).name for one in users.reading.files]}
     return Dataset(
         pd.Series(users.ids, name="user_id", dtype=object),
-        inputs_of(users.texts, users.features),
+        inputs_of(users.texts, users.features, users.fields),
         users.labels,
         types or {},
         record={"layout": users.layout, "reading": reading, "schema": users.schema.to_dict()},

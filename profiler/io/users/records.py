@@ -112,6 +112,8 @@ class Users:
     schema: Schema = field(repr=False)
     #: A sample of the users who have no label, if `read_users` was asked for one.
     unlabelled: "Users | None" = field(default=None, repr=False)
+    #: The named fields, such as ``item:app``, that `profiler.io.fields` describes.
+    fields: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False)
 
     def __len__(self) -> int:
         return len(self.ids)
