@@ -66,5 +66,13 @@ def clean_ids(text: Column) -> Column:
         in_java = "(?d)" + pattern.replace("$", r"\z")
         groups = re.sub(r"\\(\d)", r"$\1", replacement)
         rewritten = functions.regexp_replace(rewritten, in_java, groups)
-    # Few ids have a character that a rewrite looks for, and one search is cheaper than them all.
-    return functions.when(text.rlike("[^0-9A-Za-z_-]"), rewritten).otherwise(text)
+    return functions.when(_may_be_rewritten(text), rewritten).otherwise(text)
+
+
+def _may_be_rewritten(text: Column) -> Column:
+    """Few ids need a rewrite, and a regular expression a row doubles the cost of the scan."""
+    odd = functions.octet_length(text) != functions.length(text)  # not ASCII
+    # A space or a control character at either end.
+    odd |= (text < "!") | (functions.substring(text, -1, 1) < "!")
+    odd |= text.startswith("\x7f") | text.endswith("\x7f")
+    return odd | text.startswith("=") | text.contains(".0")

@@ -139,7 +139,7 @@ def _checked(given: Mapping[str, Any]) -> dict[str, Any]:
     """Every option of ``predict`` that suits a DataFrame, checked and with its default."""
     refuse_file_options(given)
     known = (*declared.USERS, *declared.OUTPUT, *READING)
-    options = {one.name: one for one in known if one.type != "output"}
+    options = {one.name: one for one in known if one.type not in ("output", "table")}
     if unknown := [name for name in given if name not in options]:
         raise ProfilerError(
             f"score has no option {unknown[0]!r}; it has {', '.join(options)}, vectors"

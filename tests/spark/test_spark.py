@@ -192,6 +192,7 @@ def test_the_window_and_opt_outs_are_those_of_predict(spark, members, log, tmp_p
         (["user_id", "city", "text"], {"id_from_file": True}, "--id-from-file works on Spark"),
         (["user_id", "city", "text"], {"header": False}, "no --header"),
         (["user_id", "city", "text"], {"quotes": True}, "no --quotes"),
+        (["user_id", "city", "text"], {"vectors_out": "v.csv"}, "no option .vectors_out"),
     ],
 )
 def test_a_mistake_is_found_on_the_driver(spark, members, log, columns, options, cause):
@@ -340,6 +341,7 @@ def test_cells_and_ids_are_spelled_as_those_of_files(spark):
         "-7.00",
     ]
     odd += [" NULL ", "\\N", "Nan", "a-b_c", "7.5", "$1", None]
+    odd += [one for c in map(chr, range(128)) for one in (f"{c}7", f"7{c}", f"7{c}0")]
     columns = {
         "text": pa.array(odd),
         "decimal": pa.array(map(Decimal, ["0", "70", "7.50", "-100"]), pa.decimal128(30, 10)),
