@@ -15,6 +15,7 @@ from profiler.io.evidence import MOST_CLASSES, Sample
 from profiler.io.formats.cells import unpack_lists
 from profiler.io.header import INDEX, distinct_names, listed
 from profiler.io.schema import Schema, decide_labels_schema, decide_schema
+from profiler.io.strings import STRING, to_pandas
 from profiler.io.times import Window
 from profiler.io.users.file import SAMPLE_ROWS
 from profiler.io.users.optout import OptOut, id_columns
@@ -96,7 +97,7 @@ class Frame:
             raise ProfilerError(f"cannot tell which column of {self.name} has the ids; select it")
         for name in names:
             for table in fetched(self._data.select(self._text(name).alias("id")).distinct()):
-                yield from ids.clean_ids(table["id"].to_pandas(), lambda row: self.name).tolist()
+                yield from ids.clean_ids(to_pandas(table["id"]), lambda row: self.name).tolist()
 
     def _rows(self, schema: Schema, window: Window | None) -> Rows:
         # A model's schema may have renamed the columns of a table that has no header.
@@ -106,7 +107,7 @@ class Frame:
             users, examples = position.cast("string"), []
         else:
             users, head = self._text(names[schema.id]), self.sample.columns[names[schema.id]].cells
-            clean = ids.clean_ids(pd.Series(head, dtype="str"), lambda row: self.name)
+            clean = ids.clean_ids(pd.Series(head, dtype=STRING), lambda row: self.name)
             examples = [user for user in clean.unique() if user]
         fields = {new: self._fields[old] for new, old in names.items()}
         table = Table(self.name, self._data, schema, fields, users, position, window)

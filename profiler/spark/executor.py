@@ -13,6 +13,7 @@ from pyspark import SparkFiles
 
 from profiler import limits
 from profiler.io.ids import clean_ids
+from profiler.io.strings import to_pandas
 from profiler.io.texts import Texts, check_length, tidy
 from profiler.io.users.grouping import merged
 from profiler.io.users.optout import OptOut
@@ -106,5 +107,5 @@ def _by_user(rows: pa.Table) -> pd.DataFrame:
     """Each user's rows together, even if two ids have one hash, and in the order of the input."""
     users = rows[ID].combine_chunks().dictionary_encode().indices.to_numpy()
     order = np.lexsort((rows[POSITION].to_numpy(), users))
-    frame: pd.DataFrame = rows.drop_columns(HASH).take(order).to_pandas()
+    frame: pd.DataFrame = to_pandas(rows.drop_columns(HASH).take(order))
     return frame

@@ -17,6 +17,7 @@ from profiler.io.decoding import TextFile
 from profiler.io.formats.detect import format_of
 from profiler.io.ids import clean_ids, ids_from_files
 from profiler.io.source import ENCODINGS, Source
+from profiler.io.strings import STRING
 from profiler.io.users.file import UserFile, sample_of
 from profiler.io.users.log import Log
 from profiler.io.users.records import Options
@@ -69,7 +70,7 @@ def read_files(spark: SparkSession, log: Log) -> Rows:
     ]
     first = log.files[0]
     head = sample_of([first]).columns[first.schema.id].cells if first.schema.id else []
-    examples = clean_ids(pd.Series(head, dtype="str"), lambda row: f"{first.name}, row {row + 1}")
+    examples = clean_ids(pd.Series(head, dtype=STRING), lambda row: f"{first.name}, row {row + 1}")
     return Rows(log.name, tables, log.schema, list(examples.unique()), log.opt_out)
 
 

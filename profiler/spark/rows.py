@@ -13,6 +13,7 @@ from pyspark.sql import Column, DataFrame, functions, types
 from profiler.errors import ProfilerError
 from profiler.io.formats.cells import unpack_lists
 from profiler.io.schema import Schema
+from profiler.io.strings import to_pandas
 from profiler.io.times import Window
 from profiler.io.users.file import _written
 from profiler.io.users.optout import OptOut
@@ -101,7 +102,7 @@ class Rows:
         """Rows of `select` on the driver, finished, by id and then in the order of the input."""
         for table in fetched(selected.orderBy(ID, POSITION)):
             for batch in table.to_batches():
-                yield finish_rows(batch, self.opt_out).to_pandas()
+                yield to_pandas(finish_rows(batch, self.opt_out))
 
     def count_rows(self) -> None:
         """Fill in the counts of rows in `reading`. This reads the ids and times in the window."""
@@ -123,7 +124,7 @@ class Rows:
         users = reduce(lambda a, b: a.union(b), parts).distinct()
         covered = mapped(users, partial(_covered, self.opt_out), pa.schema({ID: pa.string()}))
         for table in fetched(covered):
-            self.opt_out.covers(table[ID].to_pandas())
+            self.opt_out.covers(to_pandas(table[ID]))
         self.reading.excluded_users = self.opt_out.excluded
         self.reading.unmatched_exclusions = self.opt_out.unmatched
 
@@ -137,7 +138,7 @@ def finish_rows(batch: pa.RecordBatch, opt_out: OptOut | None) -> pa.RecordBatch
     """Rows of `Rows.select` with one `TEXT`, less those that have no id or are excluded."""
     unwanted = pc.is_in(batch[ID], pa.array(NO_ID))
     if opt_out:
-        unwanted = pc.or_(unwanted, pa.array(opt_out.covers(batch[ID].to_pandas())))
+        unwanted = pc.or_(unwanted, pa.array(opt_out.covers(to_pandas(batch[ID]))))
     if pc.any(unwanted).as_py():
         batch = batch.filter(pc.invert(unwanted))
     columns, texts = {}, []
@@ -178,10 +179,10 @@ def _instant(moment: datetime) -> Column:
 def _inside(window: Window, name: str, heading: str, batches: Batches) -> Batches:
     """Times in text or digits are read on the executors, by the parser that reads files."""
     for batch in filter(len, batches):
-        times = batch[_TIME].to_pandas().rename(heading)
+        times = to_pandas(batch[_TIME]).rename(heading)
         yield batch.filter(pa.array(window.contains(times, lambda row: name)))
 
 
 def _covered(opt_out: OptOut, batches: Batches) -> Batches:
     for batch in batches:
-        yield batch.filter(pa.array(opt_out.covers(batch[ID].to_pandas())))
+        yield batch.filter(pa.array(opt_out.covers(to_pandas(batch[ID]))))

@@ -16,6 +16,7 @@ from profiler.errors import ProfilerError
 from profiler.io import Source, write_table
 from profiler.io.schema import Schema
 from profiler.io.source import File
+from profiler.io.strings import STRING
 from profiler.io.users.labels import LabelColumn
 from profiler.io.users.records import ID, TEXT
 from profiler.io.users.sampling import UNLABELLED_CHARACTERS
@@ -206,7 +207,7 @@ def _labelled_ids(frame: Frame, source: Rows, columns: dict[str, LabelColumn]) -
     has_label = functions.lit(False)
     names: list[str] = []
     for name, column in columns.items():
-        values = pd.Series(samples[name].cells, range(1, len(samples[name].cells) + 1), "str")
+        values = pd.Series(samples[name].cells, range(1, len(samples[name].cells) + 1), STRING)
         known, _ = column.encode(source.name, values.rename(name))
         if not column.overflowed:
             unknown = {"", *values} - {*values.iloc[known]}
