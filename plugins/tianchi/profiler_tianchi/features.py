@@ -12,7 +12,7 @@ from profiler_tianchi.catalogue import FEATURES, LEVELS, RANKS, SIGNALS, last_ho
 from profiler_tianchi.log import HISTORY, WEEK, Log, each_behaviour
 
 KEYS = ["day", "user_id", "item_id"]
-_BATCH_ROWS = 100_000
+_BATCH_VECTORS = 50  # DuckDB's vectors, of 2,048 rows each
 _GEOHASH_LENGTH = 12
 
 
@@ -109,7 +109,8 @@ def compute(log: Log, names: Sequence[str] = FEATURES) -> Iterator[pd.DataFrame]
         )
         ORDER BY day, user_id, item_id
     """
-    for batch in database.sql(query, params={"first": first, "last": last}).to_arrow_reader(
-        _BATCH_ROWS
-    ):
-        yield batch.to_pandas()
+    # Not through a relation: in DuckDB 1, one with parameters may lose the order of its rows.
+    with database.cursor() as cursor:
+        cursor.execute(query, {"first": first, "last": last})
+        while len(batch := cursor.fetch_df_chunk(_BATCH_VECTORS)):
+            yield batch

@@ -132,8 +132,9 @@ def open_log(
 
 def _limit_memory(database: duckdb.DuckDBPyConnection, threads: int) -> None:
     """Past its limit DuckDB works on disk. Its default would leave no memory for training."""
-    query = "SELECT parse_formatted_bytes(current_setting('memory_limit'))"
-    [(default,)] = database.execute(query).fetchall()
+    [(setting,)] = database.execute("SELECT current_setting('memory_limit')").fetchall()
+    amount, unit = setting.split()
+    default = int(float(amount) * 1024 ** ["bytes", "KiB", "MiB", "GiB", "TiB", "PiB"].index(unit))
     limit = min(default // 2, SHARED_BYTES + threads * _THREAD_BYTES)
     database.execute(f"SET memory_limit = '{limit:d}B'")
 
