@@ -1,5 +1,6 @@
 """Tables of strings, whole or streamed, with typed access whose errors name the cell."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property, partial
@@ -118,10 +119,7 @@ class Table:
         self.timezone = timezone or batches[0].schema.metadata[b"timezone"].decode() or None
         self.name: str = name or batches[0].schema.metadata[b"file"].decode()
         table = pa.Table.from_batches(batches).drop_columns(ROW)
-        # A cell that looks the same is the same: accents composed, no-break spaces plain.
-        cells = [
-            pc.replace_substring(pc.utf8_normalize(c, "NFC"), "\xa0", " ") for c in table.columns
-        ]
+        cells = [_composed(column) for column in table.columns]
         #: Every cell as a string, empty where missing.
         self.frame: pd.DataFrame = to_pandas(pa.table(cells, table.column_names))
 
@@ -207,3 +205,13 @@ def find_ids(
     if column is None:
         return pd.Series(range(1, len(table) + 1), name="row")
     return ids.clean_ids(table.frame[column], table.where)
+
+
+def _composed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Make cells that look the same the same: accents composed, no-break spaces plain."""
+    if pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
+        return cells
+    # Not by Arrow's utf8_normalize, which in older versions leaves accents apart.
+    distinct = pc.unique(cells)
+    plain = [unicodedata.normalize("NFC", one).replace("\xa0", " ") for one in distinct.tolist()]
+    return pc.take(pa.array(plain, cells.type), pc.index_in(cells, distinct))

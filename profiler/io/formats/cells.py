@@ -1,7 +1,9 @@
 """Every format's values as text, so that one reader of numbers, dates and labels serves all."""
 
 import json
+import re
 from contextlib import suppress
+from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
@@ -26,6 +28,11 @@ def as_text(column: pa.Array) -> pa.Array:
         return pc.if_else(lists.is_null(), "", joined)
     if pa.types.is_floating(kind):
         return _floats_as_text(column.cast(pa.float32()) if kind == pa.float16() else column)
+    if pa.types.is_timestamp(kind) and re.fullmatch(r"[+-]\d\d:\d\d", kind.tz or ""):
+        # Older versions of Arrow write times only in a zone that has a name.
+        offset = pa.scalar(datetime.strptime(kind.tz, "%z").utcoffset(), pa.duration(kind.unit))
+        clock = pc.add(column.cast(pa.timestamp(kind.unit)), offset).cast(pa.string())
+        return pc.binary_join_element_wise(clock, kind.tz.replace(":", ""), "").fill_null("")
     if not pa.types.is_decimal(kind):
         with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
             return column.cast(pa.string()).fill_null("")
