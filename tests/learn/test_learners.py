@@ -2,9 +2,12 @@
 
 import time
 import warnings
+from dataclasses import replace
+from importlib.metadata import version
 
 import numpy as np
 import pytest
+from packaging.version import Version
 from scipy.sparse import csr_array
 from sklearn.datasets import make_classification
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
@@ -127,12 +130,20 @@ def test_nystroem_svm():
     )
 
 
-def test_forests():
+DRAWS_BY_WEIGHT = pytest.mark.skipif(
+    Version(version("scikit-learn")) < Version("1.9"), reason="its older forests draw rows evenly"
+)
+
+
+@pytest.mark.parametrize("weighted", [False, pytest.param(True, marks=DRAWS_BY_WEIGHT)])
+def test_forests(weighted):
     X, y, lesson = problem(3)
+    lesson = lesson if weighted else replace(lesson, weights=None)
     forest = RandomForestClassifier(10, random_state=0).fit(X, y, lesson.weights)
     close(export_forest(forest).sums(X + 0.01), forest.predict_proba(X + 0.01))
     assert (scores(ForestLearner(10), X, lesson).argmax(axis=1) == forest.predict(X)).all()
     X, y, lesson = problem(0)
+    lesson = lesson if weighted else replace(lesson, weights=None)
     close(
         scores(ForestLearner(10), X, lesson),
         RandomForestRegressor(10, random_state=0).fit(X, y, lesson.weights).predict(X),

@@ -20,7 +20,8 @@ def test_a_batch_gets_the_rows_of_predict(trusted, members, options):
     ]
     answer = trusted.post("/predict", json={"users": users, **options}).json()["users"]
     expected = get_task("users").predict(model, model.with_name("log.csv"), **options)
-    pd.testing.assert_frame_equal(pd.DataFrame(answer), expected, check_dtype=False, atol=2e-4)
+    served = pd.DataFrame(answer).astype(dict.fromkeys(expected.select_dtypes(float), float))
+    pd.testing.assert_frame_equal(served, expected, check_dtype=False, atol=2e-4)
     assert {"<i>games</i>", "housing"} <= {tag for row in answer for tag in row["interests"] or ()}
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.spatial import KDTree
 
 from profiler import Array, Encoder
-from profiler_housing.kriging import LIKENESS, PLACE, TRAITS, krige
+from profiler_housing.kriging import LIKENESS, PLACE, TRAITS, dots, krige
 
 #: Kilometres in a degree of longitude and of latitude, in California.
 KILOMETRES = (90, 111)
@@ -101,7 +101,7 @@ class Neighbourhood(Encoder, kind="housing.neighbourhood"):
         weights, doubt = krige(points, self.blocks[found])
         values = self.values[found]
         logs = np.log(values.clip(1e-9))
-        return weights, np.c_[np.vecdot(weights, values), np.vecdot(weights, logs), doubt]
+        return weights, np.c_[dots(weights, values), dots(weights, logs), doubt]
 
     def _rings(self, points: Array, around: Array) -> list[Array]:
         distances = np.linalg.norm(self.blocks[:, PLACE][around] - points[:, None, PLACE], axis=2)
@@ -110,7 +110,7 @@ class Neighbourhood(Encoder, kind="housing.neighbourhood"):
             weights, values = 1 / (distances[:, :size] + 0.5), self.values[around[:, :size]]
             weights /= weights.sum(axis=1, keepdims=True)
             radius = distances[:, :size].max(axis=1)
-            features.append(np.c_[np.vecdot(weights, values), values.std(axis=1), radius])
+            features.append(np.c_[dots(weights, values), values.std(axis=1), radius])
             if size in COMPARED_RINGS:
                 features.append(self._differences(points, around[:, :size], weights))
         return features

@@ -35,11 +35,16 @@ def krige(points: Array, neighbours: Array) -> tuple[Array, Array]:
     each = np.arange(among.shape[1])
     among[:, each, each] += NOISE + SMALL_BLOCK_NOISE * np.exp(-neighbours[..., HOUSEHOLDS])
     weights = np.linalg.solve(among, towards[..., None])[..., 0]
-    doubt = kernel[:, 0, 0] - np.vecdot(weights, towards)
+    doubt = kernel[:, 0, 0] - dots(weights, towards)
     return weights / weights.sum(axis=1, keepdims=True), doubt
 
 
+def dots(left: Array, right: Array) -> Array:
+    """The dot products along the last axis, which NumPy 2 calls ``vecdot``."""
+    return (left[..., None, :] @ right[..., None])[..., 0, 0]
+
+
 def _distances(points: Array) -> Array:
-    squares = np.vecdot(points, points)
-    squared = squares[:, :, None] + squares[:, None] - 2 * points @ points.mT
+    squares = dots(points, points)
+    squared = squares[:, :, None] + squares[:, None] - 2 * points @ points.swapaxes(1, 2)
     return np.asarray(np.sqrt(np.maximum(squared, 0)))
