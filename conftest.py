@@ -9,6 +9,7 @@ import pytest
 from click.testing import CliRunner, Result
 
 from profiler.cli.main import cli
+from profiler.registry import COMMANDS, LEARNERS, TASKS, VIEWS
 
 ROOT = Path(__file__).resolve().parent
 SHARED_DATA = ROOT.parent / "shared" / "data"
@@ -17,6 +18,15 @@ SHARED_DATA = ROOT.parent / "shared" / "data"
 if hasattr(CliRunner(), "mix_stderr"):
     CliRunner.__init__ = partialmethod(CliRunner.__init__, mix_stderr=False)
     Result.output = property(lambda result: result.stderr + result.stdout)
+
+
+@pytest.fixture(autouse=True)
+def _isolated_doctest(request, monkeypatch):
+    """Run a docstring's example in an empty folder, and forget whatever it registers."""
+    if isinstance(request.node, pytest.DoctestItem):
+        monkeypatch.chdir(request.getfixturevalue("tmp_path"))
+        for registry in (TASKS, VIEWS, LEARNERS, COMMANDS):
+            monkeypatch.setattr(registry, "registered", {})
 
 
 @pytest.fixture(scope="session")

@@ -8,15 +8,37 @@ from contextlib import contextmanager
 class ProfilerError(ValueError):
     """Bad input, a bad option or a bad model file. The message names the cause and the remedy.
 
-    The command line prints it on one line and exits with status 2.
+    It is a ``ValueError``. The command line prints it on one line and exits with status 2.
+
+    Examples
+    --------
+    >>> from profiler import ProfilerError, Recipe
+    >>> try:
+    ...     Recipe("mine", folds=1)
+    ... except ProfilerError as error:
+    ...     print(error)
+    folds must be a whole number from 2 up; got 1
     """
 
 
 class AmbiguousError(ProfilerError):
-    """Input that can be read in several ways, each with the options that ask for it.
+    """Input that can be read in several ways. The user must choose, as a guess could be wrong.
 
-    ``readings`` maps a few words, such as "each row is a user", to keyword options, such as
-    ``{"no_id": True}``. The command line prints the whole command for each.
+    The command line prints the whole command for each reading.
+
+    Parameters
+    ----------
+    cause : str
+        What is unclear.
+    readings : mapping
+        For each reading, a few words that describe it, and the keyword options that ask for it.
+
+    Examples
+    --------
+    >>> from profiler import AmbiguousError
+    >>> readings = {"n is the id": {"id_column": "n"}, "each row is a user": {"no_id": True}}
+    >>> print(AmbiguousError("n may be an id", readings))
+    n may be an id; give --id-column n if n is the id, or --no-id if each row is a user
     """
 
     def __init__(self, cause: str, readings: Mapping[str, Mapping[str, object]]) -> None:
@@ -42,7 +64,24 @@ def flags(options: Mapping[str, object]) -> list[str]:
 
 
 def require_choice(name: str, value: object, allowed: Collection[object]) -> None:
-    """Refuse a setting that is not one of ``allowed``."""
+    """Raise a `ProfilerError` that lists the choices, unless a setting is one of them.
+
+    Parameters
+    ----------
+    name : str
+        What the message calls the setting.
+    value : object
+        What the user gave.
+    allowed : collection
+        The values that are accepted.
+
+    Examples
+    --------
+    >>> from profiler import require_choice
+    >>> require_choice("unit", "line", ["word", "char"])
+    Traceback (most recent call last):
+    profiler.errors.ProfilerError: unit must be one of word, char; got 'line'
+    """
     if value not in list(allowed):
         raise ProfilerError(f"{name} must be one of {', '.join(map(str, allowed))}; got {value!r}")
 

@@ -16,6 +16,14 @@ from numpy.typing import NDArray
 from profiler.errors import ProfilerError
 
 Array = NDArray[Any]
+"""The type of a NumPy array of any shape and dtype, for annotations.
+
+Examples
+--------
+>>> import numpy as np
+>>> from profiler import Array
+>>> weights: Array = np.zeros(3)
+"""
 #: Turns the saved fields of one version of a form into those of the next.
 Migration = Callable[[dict[str, Any]], dict[str, Any]]
 
@@ -26,15 +34,28 @@ class UnknownFormError(ProfilerError):
 
 @dataclass(frozen=True, eq=False)
 class Form:
-    """Base of everything that a model file holds.
+    """Base of everything that a model file holds: a frozen dataclass of plain data.
 
-    Subclass it as ``@dataclass(frozen=True, eq=False) class Mine(Form, kind="plugin.mine")``.
-    Fields may be numeric arrays, JSON values, other forms, and lists and str-keyed dicts of those.
-    Check shapes and indices in ``__post_init__`` with `require`: it runs on every load.
+    Forms take the place of pickles, so opening a model runs no code from it. A field may be a
+    numeric array, a JSON value, another form, or a list or str-keyed dict of those. Check shapes
+    and indices in ``__post_init__`` with `require`, which then runs on every load.
 
-    Older files must keep opening. A new field needs only a default that behaves as before. For any
-    other change, append a function to the class keyword ``migrations``. It takes the fields as they
-    were saved before the change, and returns them as they are after it.
+    A subclass has two class keywords. ``kind`` is its name in the file, and should start with the
+    plugin's name. ``migrations`` keeps older files opening: each function in it takes the fields as
+    they were saved before a change, and returns them as they are after it. A new field needs no
+    migration, only a default that behaves as before.
+
+    Examples
+    --------
+    >>> from dataclasses import dataclass
+    >>> import numpy as np
+    >>> from profiler import Array, Form
+    >>> @dataclass(frozen=True, eq=False)
+    ... class Prices(Form, kind="example.prices"):
+    ...     amounts: Array
+    >>> description, arrays = Prices(np.array([1.5, 4.0])).to_arrays()
+    >>> Prices.from_arrays(description, arrays).amounts.tolist()
+    [1.5, 4.0]
     """
 
     kind: ClassVar[str]
@@ -73,7 +94,21 @@ class Form:
 
 
 class Encoder(Form, ABC):
-    """The fitted form of a view."""
+    """The `Form` that a `View` learns. It turns rows into features when a model scores.
+
+    Examples
+    --------
+    >>> from dataclasses import dataclass
+    >>> import pandas as pd
+    >>> from profiler import Encoder
+    >>> @dataclass(frozen=True, eq=False)
+    ... class Centred(Encoder, kind="example.centred"):
+    ...     mean: float
+    ...     def transform(self, rows):
+    ...         return rows[["age"]].to_numpy() - self.mean
+    >>> Centred(30.0).transform(pd.DataFrame({"age": [25, 40]})).tolist()
+    [[-5.0], [10.0]]
+    """
 
     @abstractmethod
     def transform(self, rows: Any) -> Any:
@@ -81,7 +116,23 @@ class Encoder(Form, ABC):
 
 
 class Scorer(Form, ABC):
-    """The fitted form of a learner."""
+    """The `Form` that a `Learner` learns. It turns features into scores when a model predicts.
+
+    Write one only if `profiler.learn.Linear` and `profiler.learn.Trees` cannot hold your model.
+
+    Examples
+    --------
+    >>> from dataclasses import dataclass
+    >>> import numpy as np
+    >>> from profiler import Scorer
+    >>> @dataclass(frozen=True, eq=False)
+    ... class Constant(Scorer, kind="example.constant"):
+    ...     value: float
+    ...     def scores(self, features):
+    ...         return np.full((features.shape[0], 1), self.value)
+    >>> Constant(0.5).scores(np.zeros((2, 3))).tolist()
+    [[0.5], [0.5]]
+    """
 
     @abstractmethod
     def scores(self, features: Any) -> Array:

@@ -26,7 +26,24 @@ Result = TypeVar("Result")
 
 
 def thread_count(jobs: int | None) -> int:
-    """``jobs`` or, if it is None or below 1, the cores that affinity and any CPU quota allow."""
+    """The number of threads that a value of ``--jobs`` stands for.
+
+    Parameters
+    ----------
+    jobs : int or None
+        None, or a number below 1, means every core that affinity and any CPU quota allow.
+
+    Returns
+    -------
+    int
+        At least 1.
+
+    Examples
+    --------
+    >>> from profiler import thread_count
+    >>> thread_count(3)
+    3
+    """
     if jobs is not None and jobs > 0:
         return jobs
     from joblib import cpu_count

@@ -10,6 +10,16 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 
 notices = logging.getLogger("profiler")
+"""The logger ``profiler``, through which the library and its plugins tell the user things.
+
+Use ``warning`` where data was lost or changed, and ``info`` for a choice made on the user's behalf.
+The command line shows both on standard error.
+
+Examples
+--------
+>>> from profiler import notices
+>>> notices.info("took %r as the id", "customer")
+"""
 
 Advance = Callable[[int], None]
 Display = Callable[[str, int | None], AbstractContextManager[Advance]]
@@ -18,7 +28,27 @@ _display: ContextVar[Display | None] = ContextVar("display", default=None)
 
 
 def step(title: str, total: int | None = None) -> AbstractContextManager[Advance]:
-    """Mark a long step. The context gives a function to call with each amount done."""
+    """Mark a long step, so that the command line shows its progress. Elsewhere it does nothing.
+
+    Parameters
+    ----------
+    title : str
+        What is being done, such as "Reading orders".
+    total : int, optional
+        The amount of work, if it is known in advance.
+
+    Returns
+    -------
+    context manager
+        It gives a function to call with each amount done.
+
+    Examples
+    --------
+    >>> from profiler import step
+    >>> with step("Reading orders", total=5) as advance:
+    ...     for batch in ([1, 2, 3], [4, 5]):
+    ...         advance(len(batch))
+    """
     display = _display.get()
     return display(title, total) if display else nullcontext(lambda done: None)
 

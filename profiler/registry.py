@@ -218,17 +218,71 @@ COMMANDS = Registry(
 
 
 def register_view(kind: str, view: type) -> None:
-    """Let recipes name a `View` subclass, without packaging it."""
+    """Let recipes in this process name a view of your own, without packaging it.
+
+    Parameters
+    ----------
+    kind : str
+        The name that a recipe gives as the view's ``kind``. It must not be in use.
+    view : type
+        A subclass of `View`.
+
+    Examples
+    --------
+    >>> from profiler import Recipe, register_view
+    >>> from profiler.tabular import Bins
+    >>> class Decades(Bins):
+    ...     def __init__(self, columns=None):
+    ...         super().__init__(columns, width=10)
+    >>> register_view("decades", Decades)
+    >>> recipe = Recipe("mine", views={"age": {"kind": "decades", "columns": ["age"]}})
+    """
     VIEWS.register(kind, view)
 
 
 def register_learner(kind: str, learner: type) -> None:
-    """Let recipes name a `Learner` subclass, without packaging it."""
+    """Let recipes in this process name a learner of your own, without packaging it.
+
+    Parameters
+    ----------
+    kind : str
+        The name that a recipe gives as a member's ``kind``. It must not be in use.
+    learner : type
+        A subclass of `Learner`.
+
+    Examples
+    --------
+    >>> from sklearn.tree import DecisionTreeClassifier
+    >>> from profiler import Learner, register_learner
+    >>> from profiler.learn import export_forest
+    >>> class OneTree(Learner):
+    ...     def learn(self, features, lesson):
+    ...         tree = DecisionTreeClassifier(random_state=lesson.seed)
+    ...         return export_forest([tree.fit(features, lesson.y, lesson.weights)])
+    >>> register_learner("one-tree", OneTree)
+    """
     LEARNERS.register(kind, learner)
 
 
 def register_command(name: str, command: Any) -> None:
-    """Add a `click.Command` to this process's ``profiler`` command, without packaging it."""
+    """Add a subcommand to this process's ``profiler`` command, without packaging it.
+
+    Parameters
+    ----------
+    name : str
+        A lower-case word that is not in use. The command runs as ``profiler NAME``.
+    command : click.Command
+        It gets the core's notices, progress bars and one-line errors.
+
+    Examples
+    --------
+    >>> import click
+    >>> from profiler import register_command
+    >>> @click.command()
+    ... def hello():
+    ...     click.echo("你好")
+    >>> register_command("hello", hello)
+    """
     COMMANDS.register(name, command)
 
 

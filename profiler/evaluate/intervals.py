@@ -33,7 +33,30 @@ def mean_interval(errors: Array) -> list[float] | None:
 
 
 def ratio_interval(parts: Array, wholes: Array) -> list[float] | None:
-    """For the share ``sum(parts) / sum(wholes)`` over independent rows, by the delta method."""
+    """A 95% interval for the share ``sum(parts) / sum(wholes)``, by the delta method.
+
+    Use it for precision or F1 when each independent row, such as a user, has several predictions.
+
+    Parameters
+    ----------
+    parts : array
+        Each row's part of the numerator, such as its right predictions.
+    wholes : array
+        Each row's part of the denominator, such as all its predictions.
+
+    Returns
+    -------
+    list of float, or None
+        The low and the high end. None if there are under two rows, or nothing to divide by.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from profiler.evaluate import ratio_interval
+    >>> hits, predicted = np.array([1, 0, 2, 1] * 25), np.full(100, 2)
+    >>> [round(end, 2) for end in ratio_interval(hits, predicted)]
+    [0.43, 0.57]
+    """
     if len(parts) < 2 or not wholes.any():
         return None
     ratio = float(parts.sum() / wholes.sum())

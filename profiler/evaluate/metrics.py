@@ -65,7 +65,28 @@ def measure(labels: pd.Series, prediction: Prediction) -> Figures:
 
 
 def measure_numbers(true: Array, predicted: Array) -> Figures:
-    """RMSE, MAE and MSE. The last is left out if it is too large for a float."""
+    """Score predicted numbers by RMSE, MAE and MSE.
+
+    Parameters
+    ----------
+    true : array-like
+        The real values, with none missing.
+    predicted : array-like
+        The predictions, in the same order.
+
+    Returns
+    -------
+    dict
+        ``rmse``, ``mae`` and ``mse``, each with its 95% ``_interval`` and the ``_baseline`` of the
+        best constant answer. ``mse`` is left out if it is too large for a float.
+
+    Examples
+    --------
+    >>> from profiler.evaluate import measure_numbers
+    >>> figures = measure_numbers([10, 20], [11, 19])
+    >>> figures["rmse"], figures["rmse_baseline"]
+    (1.0, 5.0)
+    """
     true, predicted = np.asarray(true, dtype=float), np.asarray(predicted, dtype=float)
     unit = magnitude(np.r_[true, predicted])
     true, errors = true / unit, np.abs(predicted / unit - true / unit)
@@ -92,7 +113,28 @@ def measure_numbers(true: Array, predicted: Array) -> Figures:
 
 
 def precision_recall_f1(hits: int, predicted: int, actual: int) -> dict[str, float]:
-    """The three figures from counts; one with nothing to divide by is 0."""
+    """Precision, recall and F1 from counts, for a task that predicts a set of things.
+
+    Parameters
+    ----------
+    hits : int
+        How many predictions were right.
+    predicted : int
+        How many predictions were made.
+    actual : int
+        How many true cases there were.
+
+    Returns
+    -------
+    dict
+        ``precision``, ``recall`` and ``f1``. One with nothing to divide by is 0.
+
+    Examples
+    --------
+    >>> from profiler.evaluate import precision_recall_f1
+    >>> precision_recall_f1(hits=3, predicted=4, actual=6)
+    {'precision': 0.75, 'recall': 0.5, 'f1': 0.6}
+    """
     return {
         "precision": float(hits / max(predicted, 1)),
         "recall": float(hits / max(actual, 1)),

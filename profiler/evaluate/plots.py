@@ -19,7 +19,27 @@ MOST_CLASSES, MOST_BARS, MOST_POINTS = 15, 15, 1_000
 
 
 def confusion(labels: Sequence[Any], counts: Any, *, lang: str = "en") -> Figure:
-    """A confusion matrix with true classes down, shaded by the share of each true class."""
+    """Plot a confusion matrix, shaded by the share of each true class.
+
+    Parameters
+    ----------
+    labels : sequence
+        The classes. Only the 15 largest are shown.
+    counts : array-like
+        A row for each true class, and a column for each predicted one.
+    lang : {"en", "zh"}, default "en"
+        The language of the title and axes.
+
+    Returns
+    -------
+    Figure
+        The plot.
+
+    Examples
+    --------
+    >>> from profiler.evaluate import plots
+    >>> figure = plots.confusion(["f", "m"], [[40, 10], [5, 45]])
+    """
     matrix = np.asarray(counts)
     actual = matrix.sum(axis=1)
     kept = np.sort(np.argsort(-actual, kind="stable")[:MOST_CLASSES])
@@ -45,7 +65,28 @@ def confusion(labels: Sequence[Any], counts: Any, *, lang: str = "en") -> Figure
 
 
 def precision_by_coverage(confidence: Array, right: Array, *, lang: str = "en") -> Figure:
-    """How often decisions are right when only the surest are kept."""
+    """Plot how often decisions are right when only the surest are kept.
+
+    Parameters
+    ----------
+    confidence : array
+        The probability of each decision.
+    right : array of bool
+        Whether each was right.
+    lang : {"en", "zh"}, default "en"
+        The language of the title and axes.
+
+    Returns
+    -------
+    Figure
+        The plot.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from profiler.evaluate import plots
+    >>> figure = plots.precision_by_coverage(np.array([0.9, 0.6]), np.array([True, False]))
+    """
     _, coverage, precision = reliability.precision_by_coverage(confidence, right)
     # The first few decisions alone would swing between 0 and 1.
     start = min(1, max(0.02, 20 / len(right)))
@@ -61,7 +102,28 @@ def precision_by_coverage(confidence: Array, right: Array, *, lang: str = "en") 
 
 
 def calibration(confidence: Array, right: Array, *, lang: str = "en") -> Figure:
-    """Confidence against how often it was right. A point's area shows its share of decisions."""
+    """Plot confidence against how often it was right. A point's area is its share of decisions.
+
+    Parameters
+    ----------
+    confidence : array
+        The probability of each decision.
+    right : array of bool
+        Whether each was right.
+    lang : {"en", "zh"}, default "en"
+        The language of the title and axes.
+
+    Returns
+    -------
+    Figure
+        The plot.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from profiler.evaluate import plots
+    >>> figure = plots.calibration(np.array([0.9, 0.6]), np.array([True, False]))
+    """
     mean, share, counts = reliability.calibration(confidence, right)
     x, y = say(lang, "confidence", "置信度"), say(lang, "share right", "实际正确率")
     with canvas(say(lang, "Calibration", "概率校准"), x, y) as axes:
@@ -74,7 +136,28 @@ def calibration(confidence: Array, right: Array, *, lang: str = "en") -> Figure:
 
 
 def learning_curve(points: Sequence[Mapping[str, Any]], metric: str, *, lang: str = "en") -> Figure:
-    """The score on training rows and on held-out rows, by the number of training rows."""
+    """Plot the score on training rows and on held-out rows, by the number of training rows.
+
+    Parameters
+    ----------
+    points : sequence of dict
+        Each has ``rows``, and the scores ``training`` and ``held_out``.
+    metric : str
+        The name of the score.
+    lang : {"en", "zh"}, default "en"
+        The language of the title and axes.
+
+    Returns
+    -------
+    Figure
+        The plot.
+
+    Examples
+    --------
+    >>> from profiler.evaluate import plots
+    >>> points = [{"rows": n, "training": 0.9, "held_out": 0.9 - 20 / n} for n in (100, 200)]
+    >>> figure = plots.learning_curve(points, "accuracy")
+    """
     title, x = say(lang, "Learning curve", "学习曲线"), say(lang, "training rows", "训练样本数")
     names = {"training": say(lang, "training", "训练集"), "held_out": _held_out(lang)}
     with canvas(title, x, term(lang, metric)) as axes:
@@ -87,7 +170,29 @@ def learning_curve(points: Sequence[Mapping[str, Any]], metric: str, *, lang: st
 
 
 def training_loss(training: Any, held_out: Any = (), *, of: str = "", lang: str = "en") -> Figure:
-    """The loss after each epoch or round, ``of`` a member."""
+    """Plot the loss after each epoch or round.
+
+    Parameters
+    ----------
+    training : sequence of float
+        The losses on the training rows.
+    held_out : sequence of float, default ()
+        The losses on held-out rows, if there are any.
+    of : str, default ""
+        The name of the member, for the title.
+    lang : {"en", "zh"}, default "en"
+        The language of the title and axes.
+
+    Returns
+    -------
+    Figure
+        The plot.
+
+    Examples
+    --------
+    >>> from profiler.evaluate import plots
+    >>> figure = plots.training_loss([0.9, 0.5, 0.3], [0.9, 0.6, 0.6], of="network")
+    """
     title = say(lang, "Training loss", "训练损失") + (f": {label(of)}" if of else "")
     with canvas(title, say(lang, "epoch", "轮次"), say(lang, "loss", "损失")) as axes:
         lines = (
@@ -103,7 +208,28 @@ def training_loss(training: Any, held_out: Any = (), *, of: str = "", lang: str 
 
 
 def residuals(true: Array, predicted: Array, *, lang: str = "en") -> Figure:
-    """What is left unexplained, against the prediction."""
+    """Plot the errors of predicted numbers against the predictions, for up to 1,000 rows.
+
+    Parameters
+    ----------
+    true : array
+        The real values.
+    predicted : array
+        The predictions, in the same order.
+    lang : {"en", "zh"}, default "en"
+        The language of the title and axes.
+
+    Returns
+    -------
+    Figure
+        The plot.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from profiler.evaluate import plots
+    >>> figure = plots.residuals(np.array([10, 20, 30]), np.array([12, 19, 27]))
+    """
     rows = _sample(len(true))
     x, y = say(lang, "predicted", "预测值"), say(lang, "true - predicted", "真实值 - 预测值")
     with canvas(say(lang, "Residuals", "残差"), x, y) as axes:
@@ -116,13 +242,55 @@ def residuals(true: Array, predicted: Array, *, lang: str = "en") -> Figure:
 def importances(
     weights: Mapping[Any, float], title: str | None = None, *, lang: str = "en"
 ) -> Figure:
-    """The largest of some coefficients or importances, by name."""
+    """Plot the 15 largest of some coefficients or importances.
+
+    Parameters
+    ----------
+    weights : mapping
+        A number for each name. They are ranked by size, whatever their sign.
+    title : str, optional
+        By default, "Importance".
+    lang : {"en", "zh"}, default "en"
+        The language of the default title.
+
+    Returns
+    -------
+    Figure
+        The plot.
+
+    Examples
+    --------
+    >>> from profiler.evaluate import plots
+    >>> figure = plots.importances({"气温": -1.9, "周五": 0.7}, lang="zh")
+    """
     largest = sorted(weights.items(), key=lambda item: -abs(item[1]))[:MOST_BARS]
     return bars(dict(largest), title or say(lang, "Importance", "重要性"))
 
 
 def bars(values: Mapping[Any, float], title: str, x: str = "", intervals: Any = None) -> Figure:
-    """A bar for each name, in the order given, with a low and a high end each in ``intervals``."""
+    """Plot a horizontal bar for each name, in the order given.
+
+    Parameters
+    ----------
+    values : mapping
+        The length of each name's bar.
+    title : str
+        The plot's title.
+    x : str, default ""
+        The label of the horizontal axis.
+    intervals : array-like, optional
+        A low and a high end for each bar, drawn as error bars.
+
+    Returns
+    -------
+    Figure
+        The plot.
+
+    Examples
+    --------
+    >>> from profiler.evaluate import plots
+    >>> figure = plots.bars({"f": 0.4, "m": 0.6}, "Gender", "share", [[0.3, 0.5], [0.5, 0.7]])
+    """
     lengths = np.array(list(values.values()), dtype=float)
     errors = None if intervals is None else np.abs(np.transpose(intervals) - lengths)
     with canvas(title, x, height=max(2.2, 1 + 0.2 * len(values))) as axes:
@@ -137,9 +305,30 @@ def bars(values: Mapping[Any, float], title: str, x: str = "", intervals: Any = 
 def column_against_target(
     column: pd.Series, target: pd.Series, *, numeric: bool = False, lang: str = "en"
 ) -> Figure:
-    """The mean of a ``numeric`` target, or the share of each class, for each value of a column.
+    """Plot how a target varies with the values of one column.
 
-    A column of many numbers or dates is cut into bins of equal size.
+    Parameters
+    ----------
+    column : Series
+        An input. Many different numbers or dates are cut into bins of equal size.
+    target : Series
+        The labels of the same rows. Missing ones are left out.
+    numeric : bool, default False
+        Plot the target's mean. By default it is a class, and each class's share is plotted.
+    lang : {"en", "zh"}, default "en"
+        The language of the axes.
+
+    Returns
+    -------
+    Figure
+        The plot.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from profiler.evaluate import plots
+    >>> rows = pd.DataFrame({"plan": ["basic", "family", "basic"], "left": ["yes", "no", "no"]})
+    >>> figure = plots.column_against_target(rows["plan"], rows["left"])
     """
     known = target.notna().to_numpy()
     groups, truth = _groups(column[known], lang), target[known].to_numpy()

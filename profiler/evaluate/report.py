@@ -15,7 +15,21 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Table:
-    """Dicts under their keys. Keys and ``metric`` cells that name known figures are translated."""
+    """A table in a `Section` of a report.
+
+    Parameters
+    ----------
+    rows : sequence of dict
+        The keys are the headings. Keys and ``metric`` cells that name known figures, such as
+        ``accuracy``, are translated.
+    title : str, default ""
+        A caption, if it needs one.
+
+    Examples
+    --------
+    >>> from profiler.evaluate import Table
+    >>> table = Table([{"city": "杭州", "accuracy": 0.81}], title="By city")
+    """
 
     rows: Rows
     title: str = ""
@@ -23,9 +37,20 @@ class Table:
 
 @dataclass(frozen=True)
 class Section:
-    """A heading over paragraphs, tables and figures. Figures that follow each other share a row.
+    """A part of an HTML report: a heading over paragraphs, tables and figures.
 
-    Every string is shown as text, never as markup.
+    Parameters
+    ----------
+    title : str
+        The heading.
+    blocks : sequence of str, Table or matplotlib Figure
+        The contents, in order. A str is a paragraph, shown as text and never as markup. Figures
+        that follow each other share a row.
+
+    Examples
+    --------
+    >>> from profiler.evaluate import Section, Table
+    >>> section = Section("Weather", ["Rain lowers sales.", Table([{"rain": True, "sales": 60}])])
     """
 
     title: str
@@ -40,7 +65,29 @@ def write_report(
     lang: str = "en",
     subtitle: str = "",
 ) -> None:
-    """Write a report, whole or not at all."""
+    """Write sections as one self-contained HTML page, whole or not at all.
+
+    Parameters
+    ----------
+    path : str or path
+        The file to write.
+    title : str
+        The page's heading.
+    sections : iterable of Section
+        The contents. Empty sections are left out.
+    lang : {"en", "zh"}, default "en"
+        The language of the page, and of the names of known figures.
+    subtitle : str, default ""
+        A line under the heading.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from profiler.evaluate import Section, write_report
+    >>> write_report("sales.html", "Sales", [Section("Weather", ["Rain lowers sales."])])
+    >>> "Rain lowers sales." in Path("sales.html").read_text("utf-8")
+    True
+    """
     import jinja2
 
     from profiler.io.output import atomic_output

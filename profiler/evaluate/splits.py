@@ -10,6 +10,14 @@ from profiler.form import Array
 from profiler.progress import notices
 
 Split = tuple[Array, Array]
+"""The type of one fold: the positions of its training rows, and of its held-out rows.
+
+Examples
+--------
+>>> import numpy as np
+>>> from profiler.evaluate import Split
+>>> last_two: Split = np.arange(8), np.array([8, 9])
+"""
 
 
 def stratified(
@@ -17,11 +25,33 @@ def stratified(
 ) -> list[Split]:
     """Folds that each have their share of every class of every target.
 
-    Rows are sorted by their labels and dealt out like cards, so a class too small for
-    scikit-learn's splitter needs no special care. Unknown is a class of its own, numbers are
-    dealt by rank, and tags by a row's rarest. With fewer rows than folds there are fewer folds.
+    Rows are sorted by their labels and handed to the folds in turn, so even the rarest class is
+    spread out. An unknown label is a class of its own. Numbers are sorted by size, and a row of
+    tags by its rarest tag.
 
-    Rows with the same number in ``groups`` stay in one fold, and are dealt as one row.
+    Parameters
+    ----------
+    labels : DataFrame
+        A column for each target.
+    folds : int, default 5
+        The number of folds. With fewer rows than this there are fewer.
+    seed : int, default 0
+        It decides which rows of a class share a fold.
+    groups : array, optional
+        A number for each row. Rows with the same number stay in one fold, and count as one row.
+
+    Returns
+    -------
+    list of Split
+        Training and held-out row positions for each fold.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from profiler.evaluate import stratified
+    >>> labels = pd.DataFrame({"gender": ["f", "f", "m", "m", "m", "m"]})
+    >>> [sorted(labels["gender"][held]) for _, held in stratified(labels, folds=2)]
+    [['f', 'm', 'm'], ['f', 'm', 'm']]
     """
     if groups is not None and (group := pd.factorize(groups)[0]).max(initial=-1) + 1 < len(labels):
         # A group is filed under the labels of the row that has the most.
@@ -50,7 +80,28 @@ def _deal(labels: pd.DataFrame, folds: int, seed: int) -> Array:
 
 
 def grouped(groups: Any, folds: int = 5, seed: int = 0) -> list[Split]:
-    """Folds of about one size that never part a group. A row with no group is its own."""
+    """Folds of about one size that never part a group, such as the rows of one customer.
+
+    Parameters
+    ----------
+    groups : array-like
+        Each row's group. A row whose group is missing is a group of its own.
+    folds : int, default 5
+        The number of folds. With fewer groups than this there are fewer.
+    seed : int, default 0
+        It decides which groups share a fold.
+
+    Returns
+    -------
+    list of Split
+        Training and held-out row positions for each fold.
+
+    Examples
+    --------
+    >>> from profiler.evaluate import grouped
+    >>> sorted(held.tolist() for _, held in grouped(["ann", "bo", "ann", "bo"], folds=2))
+    [[0, 2], [1, 3]]
+    """
     from sklearn.model_selection import GroupKFold
 
     codes, distinct = pd.factorize(pd.Series(groups))
@@ -65,11 +116,36 @@ def grouped(groups: Any, folds: int = 5, seed: int = 0) -> list[Split]:
 def rolling(
     times: Any, folds: int = 5, horizon: int | None = None, *, gap: int = 0, least: int = 1
 ) -> list[Split]:
-    """A backtest: the last ``folds`` periods, each predicted from all that came before it.
+    """Folds for a backtest: each of the last periods is predicted from all that came before it.
 
-    ``horizon`` is the length of a period, ``gap`` what is skipped before it, and ``least`` the
-    shortest history to train on, all counted in distinct times. Rows of one time stay together and
-    may come in any order. A short history gives fewer folds.
+    Lengths are counted in distinct times. Rows of one time stay together, and may come in any
+    order.
+
+    Parameters
+    ----------
+    times : array-like
+        Each row's time, as anything that sorts.
+    folds : int, default 5
+        The number of periods. A short history gives fewer.
+    horizon : int, optional
+        The length of a period. By default the history is cut into ``folds + 1`` equal parts.
+    gap : int, default 0
+        How much to skip before each period, for labels that arrive late.
+    least : int, default 1
+        The shortest history to train on.
+
+    Returns
+    -------
+    list of Split
+        Training and held-out row positions for each period, the earliest first.
+
+    Examples
+    --------
+    >>> from profiler.evaluate import rolling
+    >>> for training, held in rolling([1, 2, 3, 4, 5, 6], folds=2, horizon=2):
+    ...     print(training, held)
+    [0 1] [2 3]
+    [0 1 2 3] [4 5]
     """
     moment, distinct = pd.factorize(pd.Series(times), sort=True)
     if (moment < 0).any():

@@ -230,7 +230,28 @@ class Headings:
 
 
 def require_column(names: Sequence[str], wanted: str | int, file: str) -> str:
-    """The column of this name, in any case or spacing, or at this position from 1."""
+    """Find the column that a user named, or raise an error that lists the columns.
+
+    Parameters
+    ----------
+    names : sequence of str
+        The table's headings.
+    wanted : str or int
+        A name, in any case or spacing, or a position from 1.
+    file : str
+        What the error calls the table.
+
+    Returns
+    -------
+    str
+        The heading, as the table spells it.
+
+    Examples
+    --------
+    >>> from profiler.io import require_column
+    >>> require_column(["User ID", "Text"], "user_id", "log.csv")
+    'User ID'
+    """
     return Headings(names, file).require(wanted)
 
 

@@ -110,12 +110,34 @@ def _version(status: os.stat_result) -> tuple[int, int, int]:
 
 @dataclass(frozen=True)
 class Source:
-    """Files, folders or ``"-"`` for standard input, and how to read them.
+    r"""Input files, and how to read them. Whatever takes a path to data also takes a source.
 
-    ``encoding`` and ``delimiter`` are found from the data unless given; ``encodings`` are the
-    candidates, by default those of the reader. ``header`` says whether the first row holds
-    headings, and ``quotes`` whether a quotation mark at the start of a cell quotes that cell; both
-    are judged from the data unless given. ``timezone`` is the zone of times that state none.
+    Parameters
+    ----------
+    paths : path or sequence of paths
+        Files, folders, or ``"-"`` for standard input.
+    encoding : str, optional
+        The encoding of text files. By default it is detected.
+    delimiter : str, optional
+        What separates the columns: ``"tab"``, one character, or symbols such as ``"||"``. By
+        default it is detected.
+    encodings : sequence of str, optional
+        The candidates for detection. By default, Unicode, GB18030, Big5, cp932 and cp1252.
+    header : bool, optional
+        Whether the first row holds headings. By default it is judged from the data.
+    quotes : bool, optional
+        Whether a quotation mark at the start of a cell quotes it. By default it is judged from the
+        data.
+    timezone : str, optional
+        The zone that times are read in, as an IANA name or an offset.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from profiler.io import Source, read_table
+    >>> _ = Path("cities.txt").write_text("1|杭州\n2|成都\n", "gb18030")
+    >>> read_table(Source("cities.txt", "gb18030", "|", header=False)).frame.values.tolist()
+    [['1', '杭州'], ['2', '成都']]
     """
 
     paths: Location | Sequence[Location]

@@ -6,8 +6,19 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-#: What pandas 3 calls "str". In pandas 2 that name means objects, and turns NaN into "nan".
 STRING = pd.StringDtype("pyarrow", na_value=np.nan)
+"""The dtype of every column of text that the library makes.
+
+It is what pandas 3 calls ``"str"``. In pandas 2 that name means objects, and turns NaN into "nan",
+so use this to work under both.
+
+Examples
+--------
+>>> import pandas as pd
+>>> from profiler.io import STRING
+>>> pd.Series(["a", None], dtype=STRING).isna().tolist()
+[False, True]
+"""
 
 _PANDAS_TYPES = {pa.string(): STRING, pa.large_string(): STRING}
 

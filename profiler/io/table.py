@@ -35,7 +35,35 @@ def read_table(
     encoding: str | None = None,
     delimiter: str | None = None,
 ) -> "Table":
-    """Read a whole table. The arguments are those of `stream_table`."""
+    r"""Read a whole table, in any supported format, with every cell as a string.
+
+    Parameters
+    ----------
+    data : path, list of paths or Source
+        Files or folders. Several files must have the same columns.
+    columns : sequence of str, optional
+        The names that you expect. Headings that differ only in case or spacing take this spelling,
+        and a file with no header takes these names if it is as wide.
+    layouts : iterable of sequences of str, default ()
+        Other lists of names for a file with no header. The first that is as wide is used.
+    encoding : str, optional
+        By default it is detected.
+    delimiter : str, optional
+        By default it is detected.
+
+    Returns
+    -------
+    Table
+        Its ``frame`` has the cells, and its methods read them as numbers or dates.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from profiler.io import read_table
+    >>> _ = Path("flats.csv").write_text("City;Postcode\nBoston;02134\n")
+    >>> read_table("flats.csv", columns=["city", "postcode"]).frame.to_dict("records")
+    [{'city': 'Boston', 'postcode': '02134'}]
+    """
     source = Source.of(data, encoding=encoding, delimiter=delimiter)
     return Table(list(stream_table(source, columns=columns, layouts=layouts)), source.name)
 
@@ -48,11 +76,34 @@ def stream_table(
     encoding: str | None = None,
     delimiter: str | None = None,
 ) -> Iterator[pa.RecordBatch]:
-    """Batches of stripped strings, empty where missing, each with a last column `ROW`.
+    r"""Read a table of any size, a batch at a time.
 
-    Headings that match ``columns`` but for case or spacing take that spelling. A file with no
-    header is named by ``columns``, or by the first of ``layouts``, if it is as wide. Several
-    files must have the same columns, and come in the order of the first.
+    Parameters
+    ----------
+    data : path, list of paths or Source
+        Files or folders. Several files must have the same columns, which come in the first's order.
+    columns : sequence of str, optional
+        The names that you expect, as in `read_table`.
+    layouts : iterable of sequences of str, default ()
+        Other lists of names for a file with no header, as in `read_table`.
+    encoding : str, optional
+        By default it is detected.
+    delimiter : str, optional
+        By default it is detected.
+
+    Yields
+    ------
+    pyarrow.RecordBatch
+        Stripped strings, empty where missing, and a last column of row numbers. ``Table([batch])``
+        gives typed access to it.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from profiler.io import Table, stream_table
+    >>> _ = Path("flats.csv").write_text("city,area\nOslo,40\nLima,85\n")
+    >>> float(sum(Table([batch]).numbers("area").sum() for batch in stream_table("flats.csv")))
+    125.0
     """
     source = Source.of(data, encoding=encoding, delimiter=delimiter)
     if source.timezone:
@@ -106,7 +157,33 @@ def locate(batch: pa.RecordBatch, position: int) -> str:
 
 
 class Table:
-    """Rows read by `read_table`, or some batches of `stream_table`."""
+    r"""A table of strings that knows where each row came from, so that an error can name the cell.
+
+    `read_table` gives one. Make one yourself from batches of `stream_table`.
+
+    Parameters
+    ----------
+    batches : sequence of RecordBatch
+        At least one batch of `stream_table`.
+    name : str, optional
+        What messages call the table. By default, the first batch's file.
+    timezone : str, optional
+        The zone of `dates`. By default, that of the source.
+
+    Attributes
+    ----------
+    frame : DataFrame
+        Every cell as a string, empty where missing.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from profiler.io import read_table
+    >>> _ = Path("flats.csv").write_text("city,area\nOslo,40\nLima,NA\n")
+    >>> table = read_table("flats.csv")
+    >>> table.numbers("area").tolist(), table.where(1)
+    ([40.0, nan], 'flats.csv, row 3')
+    """
 
     def __init__(
         self,
@@ -189,10 +266,34 @@ def find_ids(
     id_from_file: bool = False,
     taken: Collection[str] = (),
 ) -> pd.Series:
-    """An id for each row, by the rules for files of users. The columns ``taken`` are not the id.
+    r"""Give each row of a table an id, by the same rules as for files of users.
 
-    The result is named after its column, or is ``row`` for numbers from 1, or ``file``. The ids of
-    a column such as ``user_id`` may repeat, and one is empty where its row has none.
+    Parameters
+    ----------
+    table : Table
+        From `read_table`.
+    id_column : str or int, optional
+        The column of ids, by name or position from 1. By default it is looked for.
+    no_id : bool, default False
+        Number the rows from 1.
+    id_from_file : bool, default False
+        Take each row's id from the name of its file.
+    taken : collection of str, default ()
+        Columns that cannot be the id, such as the targets.
+
+    Returns
+    -------
+    Series
+        It is named after its column, or ``row`` or ``file``. The ids of a column such as
+        ``user_id`` may repeat, and one is empty where its row has none.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from profiler.io import find_ids, read_table
+    >>> _ = Path("plans.csv").write_text("plan,user_id\nbasic,007\nfamily,008\n")
+    >>> find_ids(read_table("plans.csv")).tolist()
+    ['007', '008']
     """
     way = asked_ids({"id_column": id_column, "no_id": no_id, "id_from_file": id_from_file})
     if way == "file":

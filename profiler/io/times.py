@@ -43,12 +43,28 @@ _GIVE_ZONE = "give --timezone, such as Asia/Shanghai, +08:00 or UTC"
 
 
 def parse_dates(cells: pd.Series, counts: bool = True, timezone: str | None = None) -> pd.Series:
-    """Local clock times, NaT where a cell is empty or is not a date.
+    """Read dates and times, as people and programs write them, into local clock times.
 
-    With ``counts``, bare digits are read too: 20141118, Unix times and Excel's day numbers.
-    Instants are converted to ``timezone``, an IANA name or an offset. Without it, a time with an
-    offset keeps the clock that it shows, and a UTC or Unix time is an error.
+    Parameters
+    ----------
+    cells : Series of str
+        The column to read.
+    counts : bool, default True
+        Read bare digits too: 20141118, Unix times and Excel's day numbers. Turn it off when the
+        column might hold plain numbers.
+    timezone : str, optional
+        An IANA name or an offset, to which instants are converted. Without it, a time with an
+        offset keeps the clock that it shows, and a UTC or Unix time is an error.
 
+    Returns
+    -------
+    Series
+        Times without a zone, and NaT where a cell is empty or is not a date.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from profiler.io import parse_dates
     >>> parse_dates(pd.Series(["2024-02-29T17:30Z"]), timezone="Asia/Shanghai")[0]
     Timestamp('2024-03-01 01:30:00')
     """

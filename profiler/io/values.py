@@ -78,9 +78,25 @@ def rows_of(file: str) -> Callable[[Any], str]:
 
 
 def label_key(label: str) -> str:
-    """What spellings of one label share.
+    """Reduce a label to what all its spellings share, so that labels can be compared.
 
     Case, width, spaces and invisible characters do not count, and 3.0 and 3E+00 are 3.
+
+    Parameters
+    ----------
+    label : str
+        A label as it was written.
+
+    Returns
+    -------
+    str
+        The same key for every spelling.
+
+    Examples
+    --------
+    >>> from profiler.io import label_key
+    >>> label_key(" Male"), label_key("3.0")
+    ('male', '3')
     """
     key = spelling_key(re.sub(INVISIBLE, "", label))
     if re.fullmatch(_SCIENTIFIC, key):

@@ -38,7 +38,23 @@ Writer = Callable[[Iterator[pa.Table], Sink], None]
 
 
 def write_table(frames: Frames, path: Location) -> None:
-    """Write csv, tsv, jsonl (each also as .gz), parquet or xlsx. ``"-"`` is CSV on stdout."""
+    """Write a table, whole or not at all, in the format that the file's suffix names.
+
+    Parameters
+    ----------
+    frames : DataFrame or iterable of DataFrame
+        The table, or its parts in order. Parts are written as they come, so memory stays flat.
+    path : str or path
+        A csv, tsv or jsonl file (each also as .gz), or parquet or xlsx. ``"-"`` is CSV on stdout.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from profiler.io import write_table
+    >>> write_table(pd.DataFrame({"user_id": ["007"], "gender": ["f"]}), "tags.parquet")
+    >>> pd.read_parquet("tags.parquet").values.tolist()
+    [['007', 'f']]
+    """
     _write(frames, path, _writer(path))
 
 

@@ -14,7 +14,22 @@ from profiler.learn.matrices import BLOCK_ROWS, dense, row_blocks
 
 @dataclass(frozen=True, eq=False)
 class Linear(Scorer, kind="learn.linear"):
-    """``features @ weights + bias``, for dense or sparse features."""
+    """The saved form of any linear model: ``features @ weights + bias``, dense or sparse.
+
+    Parameters
+    ----------
+    weights : array of shape (features, score columns)
+        For a scikit-learn model, ``coef_.T``.
+    bias : array of shape (score columns,)
+        For a scikit-learn model, ``intercept_``.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from profiler.learn import Linear
+    >>> Linear(np.array([[2.0], [-1.0]]), np.array([0.5])).scores(np.array([[3, 1]])).tolist()
+    [[5.5]]
+    """
 
     weights: Array
     bias: Array
@@ -96,20 +111,51 @@ VOTE_FLOOR = 0.01
 
 @dataclass(frozen=True, eq=False)
 class Trees(Scorer, kind="learn.trees"):
-    """The sum of the leaves that a row reaches. All trees' splits share the arrays.
+    """The saved form of forests and boosted trees: the sum of the leaves that a row reaches.
 
-    A row goes to ``children[split, 0]`` if its feature is at most the threshold, else to
-    ``children[split, 1]``. A child or root below zero is the leaf ``~child``.
+    `export_forest` makes one from scikit-learn's trees. The splits of all trees share the arrays. A
+    child or root below zero stands for the leaf ``~child``.
+
+    Parameters
+    ----------
+    roots : int32 array
+        Each tree's first node. The shape is (rounds, score columns) where each column has trees of
+        its own, and otherwise (trees, 1).
+    feature : int32 array
+        The feature that each split looks at.
+    threshold : float64 array
+        A row goes to a split's first child if its feature is at most this, else to the second.
+    missing_right : bool array
+        Whether a missing value goes to the second child.
+    children : int32 array of shape (splits, 2)
+        Each split's children, which must come after it.
+    leaves : float64 array
+        The shape is (leaves, 1) for scores, or (leaves, classes) for votes.
+    features : int
+        The number of features that the trees were trained on.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from profiler.learn import Trees
+    >>> stump = Trees(
+    ...     roots=np.int32([[0]]),
+    ...     feature=np.int32([0]),
+    ...     threshold=np.array([18.0]),
+    ...     missing_right=np.array([False]),
+    ...     children=np.int32([[~0, ~1]]),
+    ...     leaves=np.array([[-1.0], [1.0]]),
+    ...     features=1,
+    ... )
+    >>> stump.scores(np.array([[12.0], [30.0]])).tolist()
+    [[-1.0], [1.0]]
     """
 
-    #: Rounds x score columns, where each column has trees of its own; otherwise trees x 1.
     roots: Array
     feature: Array
     threshold: Array
-    #: Whether a missing value goes to the second child.
     missing_right: Array
     children: Array
-    #: Leaves x 1 for a score, or leaves x classes for votes.
     leaves: Array
     features: int
 

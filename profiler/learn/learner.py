@@ -16,18 +16,43 @@ from profiler.parallel import in_order
 
 @dataclass(frozen=True, eq=False)
 class Lesson:
-    """One head to learn from some of the rows."""
+    """What a `Learner` is asked to learn: the labels of one head, on the training rows of a fold.
+
+    A head is one class target, one numeric target, or one tag of a multi-label target.
+
+    Parameters
+    ----------
+    rows : array of int
+        The positions of the training rows in the whole feature matrix.
+    y : array
+        For each of ``rows``, the position of its class, or its number. Numbers of extreme size have
+        been rescaled.
+    weights : array
+        How much each of ``rows`` counts.
+    classes : int
+        The number of classes, or 0 for a numeric target.
+    seed : int
+        The seed for any random choice, so that training can be repeated.
+    unlabelled : array of int, optional
+        The positions of rows that have no label for any target.
+    groups : array, optional
+        For each of ``rows``, a number that is the same for copies of one row.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from profiler import Lesson
+    >>> lesson = Lesson(np.arange(3), np.array([0, 1, 1]), np.ones(3), classes=2, seed=0)
+    >>> lesson.width, lesson.column(0).tolist()
+    (1, [-1.0, 1.0, 1.0])
+    """
 
     rows: Array
-    #: For each of ``rows``, a class position or a number.
     y: Array
     weights: Array
-    #: 0 for a number.
     classes: int
     seed: int
-    #: Rows that have no label for any target.
     unlabelled: Array = field(default_factory=lambda: np.empty(0, np.intp))
-    #: For each of ``rows``, a number that is the same for copies of one row.
     groups: Array | None = None
 
     @property
@@ -49,9 +74,31 @@ class Lesson:
 
 
 class Learner(BaseEstimator, ABC):  # type: ignore[misc]
-    """Base of the learners. The constructor only stores options; subclasses write `learn`."""
+    """Base of the learning algorithms that a recipe can name as a member or as the stack.
 
-    #: Whether it learns from rows that have no label; such a member is left out without any.
+    A subclass stores its options in ``__init__``, as any scikit-learn estimator does, and writes
+    `learn`. The engine calls that once for each head in each fold.
+
+    Attributes
+    ----------
+    needs_unlabelled : bool, default False
+        Set it if the learner needs rows that have no label. It is left out when there are none.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from profiler import Learner, Lesson
+    >>> from profiler.learn import Linear
+    >>> class LeastSquares(Learner):
+    ...     def learn(self, features, lesson):
+    ...         weights = np.linalg.lstsq(features, lesson.y[:, None], rcond=None)[0]
+    ...         return Linear(weights, np.zeros(1))
+    >>> lesson = Lesson(np.arange(2), np.array([2.0, 4.0]), np.ones(2), classes=0, seed=0)
+    >>> scorer = LeastSquares().learn(np.array([[1.0], [2.0]]), lesson)
+    >>> scorer.scores(np.array([[5.0]])).round().tolist()
+    [[10.0]]
+    """
+
     needs_unlabelled: ClassVar[bool] = False
 
     @abstractmethod

@@ -20,7 +20,26 @@ ORDINARY_SPREAD, ORDINARY_OFFSET = (1e-2, 1e6), 1e3
 
 @dataclass(frozen=True, eq=False)
 class Target(Form, kind="learn.target"):
-    """A label column. It is learned as one head, or as a yes-or-no head for each tag."""
+    """A column to predict, with its type and its classes.
+
+    It is learned as one head or, if it holds tags, as a yes-or-no head for each tag.
+
+    Parameters
+    ----------
+    name : str
+        The name of the label column.
+    type : {"class", "tags", "number"}
+        Whether a row has one class, any number of tags, or a number.
+    classes : list
+        The classes or tags, in the order of the probabilities. It is empty for a number.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from profiler.learn import Target
+    >>> Target.of("gender", pd.Series(["m", "f", None, "m"])).classes
+    ['f', 'm']
+    """
 
     name: str
     type: TargetType
@@ -73,14 +92,33 @@ class Target(Form, kind="learn.target"):
 
 @dataclass(frozen=True, eq=False)
 class Prediction:
-    """One target's predictions for some rows."""
+    """One target's predictions for some rows, as `Model.predict` gives them.
+
+    Parameters
+    ----------
+    target : Target
+        What was predicted.
+    decisions : array
+        For each row, the position of its class, its number, or a row that says which tags apply.
+    probabilities : array, optional
+        A column for each class or tag. A numeric target has none.
+    expected_gain : float, default 0.0
+        For held-out predictions, how much more accurate a model of all rows is expected to be.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from profiler import Prediction
+    >>> from profiler.learn import Target
+    >>> gender = Target("gender", "class", ["f", "m"])
+    >>> prediction = Prediction(gender, np.array([1, 0]), np.array([[0.2, 0.8], [0.6, 0.4]]))
+    >>> prediction.labels.tolist(), prediction.confidence.tolist()
+    (['m', 'f'], [0.8, 0.6])
+    """
 
     target: Target
-    #: Class positions (rows), whether each tag applies (rows x tags), or numbers (rows).
     decisions: Array
-    #: Rows x classes or tags; None for a number.
     probabilities: Array | None = None
-    #: For held-out predictions, how much more accurate a model of all rows is expected to be.
     expected_gain: float = 0.0
 
     @property

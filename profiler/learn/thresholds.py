@@ -10,9 +10,30 @@ SHIFTS = np.array(sorted(np.arange(-8, 9) / 4, key=abs))
 def best_f1_threshold(
     scores: Array, truth: Array, positives: float | None = None, weights: Array | None = None
 ) -> float:
-    """The cut at which ``scores >= cut`` has the best F1 against ``truth`` (0 to 1 for each row).
+    """Find the cut at which ``scores >= cut`` has the best F1.
 
-    ``positives`` counts all true cases, where some of them have no row.
+    Parameters
+    ----------
+    scores : array
+        A score for each row. Use held-out scores, since those of training rows are too sure.
+    truth : array
+        For each row, 1 if it is a true case and 0 if not, or a share in between.
+    positives : float, optional
+        The number of all true cases, if some have no row. By default, the sum of ``truth``.
+    weights : array, optional
+        How much each row counts. By default all count alike.
+
+    Returns
+    -------
+    float
+        One of the scores, or 0.5 if there are none.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from profiler.learn import best_f1_threshold
+    >>> best_f1_threshold(np.array([0.9, 0.4, 0.3, 0.1]), np.array([1, 1, 0, 0]))
+    0.4
     """
     if not len(scores):
         return 0.5

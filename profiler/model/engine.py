@@ -26,7 +26,29 @@ SMOTE_ROWS = 20_000
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """A model, and predictions for ``rows`` made without those rows' labels."""
+    """The result of training: a model, and its out-of-fold predictions.
+
+    Parameters
+    ----------
+    model : Model
+        The trained model.
+    rows : array of int
+        The positions of the training rows that were held out in some fold.
+    held_out : dict of Prediction
+        Each target's predictions for ``rows``, made without those rows' labels.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from profiler import Recipe
+    >>> from profiler.model import fit
+    >>> recipe = Recipe("r", {"x": {"kind": "columns"}}, {"m": {"kind": "linear", "views": ["x"]}})
+    >>> people = pd.DataFrame({"age": [8, 40] * 10, "adult": ["no", "yes"] * 10})
+    >>> fitted = fit(recipe, people[["age"]], people[["adult"]], task="example")
+    >>> right = fitted.held_out["adult"].labels == people["adult"].to_numpy()[fitted.rows]
+    >>> float(right.mean())
+    1.0
+    """
 
     model: Model
     rows: Array
@@ -81,6 +103,17 @@ def fit(
     -------
     Fit
         The model, and its held-out predictions.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from profiler import Recipe
+    >>> from profiler.model import fit
+    >>> recipe = Recipe("r", {"x": {"kind": "columns"}}, {"m": {"kind": "linear", "views": ["x"]}})
+    >>> flats = pd.DataFrame({"area": range(20, 60), "rent": range(200, 600, 10)})
+    >>> fitted = fit(recipe, flats[["area"]], flats[["rent"]], task="r", types={"rent": "number"})
+    >>> fitted.model.predict(pd.DataFrame({"area": [40]}))["rent"].labels.round(-1).tolist()
+    [400.0]
     """
     if len(inputs) != len(labels):
         raise ProfilerError(f"there are {len(inputs):,} rows and {len(labels):,} rows of labels")

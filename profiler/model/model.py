@@ -26,12 +26,30 @@ class Member(Form, kind="model.member"):
 
 @dataclass(frozen=True, eq=False)
 class Top(Form, kind="model.top"):
-    """What turns the members' scores into predictions."""
+    """The last stage of a model: the stack, then the decision for each target.
+
+    Parameters
+    ----------
+    targets : list of Target
+        What the model predicts.
+    stack : Scorer or None
+        What combines the members' scores; None where one member stands alone.
+    offsets : list of array
+        For each head, what is added to its log-probabilities before the largest is taken. They move
+        the decision thresholds, and leave the probabilities as they are.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from profiler.learn import Target
+    >>> from profiler.model import Top
+    >>> top = Top([Target("gender", "class", ["f", "m"])], None, [np.zeros(2)])
+    >>> top.predict(np.array([[-2.0], [1.0]]))["gender"].labels.tolist()
+    ['f', 'm']
+    """
 
     targets: list[Target]
-    #: None where one member stands alone.
     stack: Scorer | None
-    #: For each head, what is added to its log-probabilities before the largest is taken.
     offsets: list[Array]
 
     def __post_init__(self) -> None:
@@ -48,21 +66,51 @@ class Top(Form, kind="model.top"):
 
 @dataclass(frozen=True, eq=False)
 class Model(Form, kind="model.model"):
-    """Everything that training learned. It scores without any training library."""
+    """Everything that training learned, for any task. It scores without any training library.
+
+    `Task.train` and `profiler.tasks.load_model` give one, and a `Profiler` has one as ``model_``.
+
+    Parameters
+    ----------
+    task : str
+        The name of the task that trained it.
+    settings : dict
+        The recipe, as JSON.
+    views : dict of Encoder
+        The fitted views, by their names in the recipe.
+    members : dict
+        Each member's `Scorer`, with the views that it reads.
+    top : Top
+        What turns the members' scores into predictions.
+    summary : dict, optional
+        Figures about the training, as JSON. ``summary["scores"]`` has the held-out scores.
+    extras : dict, optional
+        Whatever else the task keeps, as forms and JSON.
+    distribution : str, optional
+        What to install for the task, if it came from a package.
+    masked : list of str, optional
+        Text columns whose private numbers and addresses were masked before any view was fitted.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from profiler import Recipe
+    >>> from profiler.model import fit
+    >>> recipe = Recipe("r", {"x": {"kind": "columns"}}, {"m": {"kind": "linear", "views": ["x"]}})
+    >>> people = pd.DataFrame({"age": [8, 40] * 10, "adult": ["no", "yes"] * 10})
+    >>> model = fit(recipe, people[["age"]], people[["adult"]], task="example").model
+    >>> model.predict(pd.DataFrame({"age": [5, 50]}))["adult"].labels.tolist()
+    ['no', 'yes']
+    """
 
     task: str
-    #: The recipe, as JSON.
     settings: dict[str, Any]
     views: dict[str, Encoder]
     members: dict[str, Member]
     top: Top
-    #: Figures about the training, as JSON.
     summary: dict[str, Any] = field(default_factory=dict)
-    #: The task's own forms and JSON.
     extras: dict[str, Any] = field(default_factory=dict)
-    #: What to install for the task, if it came from a package.
     distribution: str | None = None
-    #: Text columns whose private numbers and addresses were masked before any view was fitted.
     masked: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:

@@ -20,19 +20,49 @@ Part = Mapping[str, Any]
 
 @dataclass(frozen=True)
 class Recipe:
-    """What to train. See docs/recipes.md for the kinds and their options."""
+    """What to train: the views that make features, the members that learn, and their stack.
+
+    A recipe is data, and can be kept as a TOML file. docs/recipes.md lists the kinds of view and
+    learner, with their options.
+
+    Parameters
+    ----------
+    name : str
+        What reports and ``cv`` call it.
+    views : mapping, optional
+        For each view's name, its ``kind`` and options. With ``source``, it reads an earlier view.
+    members : mapping, optional
+        For each member's name, its ``kind`` of learner, the ``views`` that it reads, and options.
+    stack : mapping, optional
+        The learner that combines the members. By default several are blended, and one stands alone.
+    folds : int, default 5
+        The folds that give out-of-fold scores. With five, each fit sees most of the rows.
+    one_fold_from : int, optional
+        From this many rows, only one fold is held out, which saves time on large data.
+    resample : {"none", "weights", "over", "under", "smote"}, optional
+        How to even out the classes in each training fold. By default ``optimize`` chooses.
+    optimize : {"accuracy", "balanced", "macro-f1"}, optional
+        What the decisions are tuned for. The default is accuracy, or macro-F1 with ``resample``,
+        since one resamples for the sake of the small classes.
+
+    Examples
+    --------
+    >>> from profiler import Recipe
+    >>> views = {"tokens": {"kind": "tokens"}, "words": {"kind": "ngrams", "source": "tokens"}}
+    >>> recipe = Recipe("words", views, {"bayes": {"kind": "bayes", "views": ["words"]}})
+    >>> recipe.goal
+    'accuracy'
+    >>> Recipe.from_dict(recipe.to_dict()) == recipe
+    True
+    """
 
     name: str
     views: Mapping[str, Part] = field(default_factory=dict)
     members: Mapping[str, Part] = field(default_factory=dict)
-    #: Left out, one member stands alone and several are blended.
     stack: Part | None = None
     folds: int = 5
-    #: From this many rows, one fold is held out in place of each in turn.
     one_fold_from: int | None = None
-    #: Left out, ``optimize`` chooses.
     resample: str | None = None
-    #: Left out, it is accuracy; with ``resample``, which is asked for the small classes, macro-F1.
     optimize: str | None = None
 
     def __post_init__(self) -> None:

@@ -28,7 +28,32 @@ _THREADS = "profiler-serve"
 
 
 def create_app(model: ModelLike, *, token: str | None = None, jobs: int | None = None) -> FastAPI:
-    """The ASGI application, warmed up. Without a ``token`` it answers only to loopback names."""
+    """Make the ASGI application that serves a model, to run in a server of your own.
+
+    Parameters
+    ----------
+    model : str, path or Profiler
+        A model file or a fitted `Profiler`. It is loaded and warmed up before this returns.
+    token : str, optional
+        What callers must send as ``Authorization: Bearer TOKEN``. Without one, the application
+        answers only requests addressed to a loopback name.
+    jobs : int, optional
+        How many requests are scored at once. By default, one for each core.
+
+    Returns
+    -------
+    FastAPI
+        The application. docs/serving.md describes its routes.
+
+    Examples
+    --------
+    >>> from profiler import Profiler
+    >>> from profiler.serve import create_app
+    >>> users = [f"{query} {n}" for n in range(20) for query in ("口红 色号", "篮球 直播")]
+    >>> app = create_app(Profiler().fit(users, {"gender": ["f", "m"] * 20}))
+    >>> sorted(app.openapi()["paths"])
+    ['/explain', '/health', '/model', '/predict']
+    """
     if token is not None and not re.fullmatch(r"[!-~]+", token):
         raise ProfilerError("the token must be printable ASCII, not empty and without spaces")
     opened = open_model(model)

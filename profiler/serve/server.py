@@ -22,7 +22,27 @@ def serve(
     token: str | None = None,
     jobs: int | None = None,
 ) -> None:
-    """Serve until interrupted. The port opens only when the model is ready; 0 takes a free one."""
+    """Serve a model over HTTP until interrupted, as ``profiler serve`` does.
+
+    Parameters
+    ----------
+    model : str, path or Profiler
+        A model file or a fitted `Profiler`. The port opens only when it is ready.
+    host : str, default "127.0.0.1"
+        The address to listen on. By default only this machine can call.
+    port : int, default 8000
+        The port. 0 takes a free one.
+    token : str, optional
+        What callers must send as ``Authorization: Bearer TOKEN``. Any ``host`` that is not a
+        loopback address needs one.
+    jobs : int, optional
+        How many requests are scored at once. By default, one for each core.
+
+    Examples
+    --------
+    >>> from profiler.serve import serve
+    >>> serve("users.model", port=8080)  # doctest: +SKIP
+    """
     if token is None and not is_loopback(host):
         raise ProfilerError(
             f"--host {host!r} is not a loopback address, so it needs a token: set PROFILER_TOKEN "

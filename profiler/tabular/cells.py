@@ -34,7 +34,25 @@ ZERO_LED_SHARE = 0.02
 
 
 def type_of(cells: pd.Series) -> ColumnType:
-    """The type of a column. Digits with leading zeros, such as postcodes, are a category."""
+    """Judge what a column holds. Digits with leading zeros, such as postcodes, are a category.
+
+    Parameters
+    ----------
+    cells : Series
+        Strings, or values that already have a type.
+
+    Returns
+    -------
+    {"number", "date", "category", "text"}
+        The type. docs/tabular.md gives the rules.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from profiler.tabular import type_of
+    >>> type_of(pd.Series(["40", "85.5", ""])), type_of(pd.Series(["02134", "01002"]))
+    ('number', 'category')
+    """
     if isinstance(cells.dtype, pd.CategoricalDtype):
         return "category"
     if cells.dtype.kind in "biufM":
@@ -91,9 +109,27 @@ def as_dates(cells: pd.Series) -> pd.Series:
 
 
 def as_categories(cells: pd.Series, by_value: bool = False) -> pd.Series:
-    """One spelling of each value, whatever its case or spacing; ``""`` where missing.
+    """Give each value of a column one spelling, whatever its case or spacing.
 
-    With ``by_value``, ``01``, ``1.0``, ``True`` and ``yes`` are all ``1``, and ``NULL`` is missing.
+    Parameters
+    ----------
+    cells : Series
+        The column.
+    by_value : bool, default False
+        Also make ``01``, ``1.0``, ``True`` and ``yes`` all ``1``, and ``NULL`` missing, as newly
+        trained views do. Models of format 1 match without it.
+
+    Returns
+    -------
+    Series of category
+        The spellings, with ``""`` where a cell is missing.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from profiler.tabular import as_categories
+    >>> as_categories(pd.Series(["Oslo", "OSLO ", "01", None]), by_value=True).tolist()
+    ['oslo', 'oslo', '1', '']
     """
     codes, distinct = pd.factorize(cells)
     key = values.label_key if by_value else values.spelling_key

@@ -23,9 +23,23 @@ WILD_SPANS = 10_000
 
 
 class ColumnTypes(FrameView):
-    """Reads each of ``columns`` (default: all) as a number, date, category or text.
+    """Reads each column as a number, date, category or text. In a recipe it is ``types``.
 
-    ``types`` settles a column by name; the rest are judged by `type_of`.
+    Parameters
+    ----------
+    columns : sequence of str, optional
+        By default, all.
+    types : mapping, optional
+        The type of some columns, by name. The rest are judged by `type_of`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from profiler.tabular import ColumnTypes
+    >>> rows = pd.DataFrame({"area": ["40", "85"], "floor": ["1", "2"]})
+    >>> typed = ColumnTypes(types={"floor": "category"}).fit_transform(rows)
+    >>> [str(dtype) for dtype in typed.dtypes]
+    ['float64', 'category']
     """
 
     uses_groups = True
@@ -41,14 +55,35 @@ class ColumnTypes(FrameView):
 
 
 class Columns(View):
-    """Turns ``columns`` (default: all) into a dense matrix. It reads no label.
+    """Turns a table into the dense matrix that learners need. In a recipe it is ``columns``.
 
-    Numbers are filled with their median, flagged where missing, and standardised. ``scale`` may
-    name the ones to standardise, and ``fill=False`` leaves gaps for a learner that reads them.
-    Dates give a day count, month, weekday and hour. Any other column, and those named in
-    ``categories``, is one-hot encoded: its ``max_categories`` commonest values that have
-    ``min_rows`` rows, where copies of a row count once. No other value is stored, and all of them
-    encode as zeros.
+    Numbers are filled and standardised. Dates give a day count, month, weekday and hour. Any other
+    column is one-hot encoded, and a value that was not kept encodes as zeros. It reads no label.
+
+    Parameters
+    ----------
+    columns : sequence of str, optional
+        By default, all.
+    categories : sequence of str, default ()
+        Columns to one-hot encode even if they hold numbers.
+    min_rows : int, default 1
+        How many rows a category needs to be kept, counting copies once. Raise it to keep rare
+        values out of the model file.
+    max_categories : int, default 100
+        How many of a column's commonest values to keep, which bounds the width of the matrix.
+    fill : bool, default True
+        Fill missing numbers with the median, and flag them. Turn it off for a learner that handles
+        gaps itself.
+    scale : bool or sequence of str, default True
+        Whether to standardise numbers, as linear models need, or which of them.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from profiler.tabular import Columns
+    >>> rows = pd.DataFrame({"area": [40, 80], "city": ["Lima", "Oslo"]})
+    >>> Columns().fit_transform(rows).tolist()
+    [[-1.0, 1.0, 0.0], [1.0, 0.0, 1.0]]
     """
 
     uses_groups = True

@@ -40,12 +40,30 @@ def row_groups(
     ids: pd.Series | None = None,
     similar: Iterable[Array] = (),
 ) -> Array:
-    """Number the rows so that copies have the same number, for ``Dataset.groups``.
+    """Find the rows of a table that are copies of each other, for ``Dataset.groups``.
 
-    ``inputs`` are typed, as from `typed_columns`. Rows with one of the ``ids`` are a group too.
-    ``similar`` are further groupings to join, such as the copies in a column of text. Where most
-    matching rows have different ``labels``, they are repeated observations and not copies.
+    Parameters
+    ----------
+    inputs : DataFrame
+        Typed columns, as from `typed_columns`.
+    labels : DataFrame, optional
+        The rows' labels. Where most matching rows have different labels, they are repeated
+        observations and not copies.
+    ids : Series, optional
+        Rows that have the same id are a group too.
+    similar : iterable of array, default ()
+        Further groupings to merge in, such as `profiler.text.copy_groups` of a column of text.
 
+    Returns
+    -------
+    array of int
+        A number for each row, the same for copies.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> from profiler.tabular import row_groups
     >>> rows = pd.DataFrame(np.random.default_rng(0).random((30, 4)))
     >>> row_groups(pd.concat([rows, rows[:2]]))[-4:].tolist()
     [28, 29, 0, 1]

@@ -14,11 +14,25 @@ _FEWEST_ROWS = 20
 
 
 def stray_days(rows: pd.Series) -> list[int]:
-    """The days that lie outside a log's real span, given the rows of each numbered day.
+    """Find the days that lie outside a log's real span, such as those of a wrong clock.
 
     They are far from the rest and hold little, or are nearly empty days at either end. A quiet day
     inside the log is never stray, nor is one that was as quiet a week before.
 
+    Parameters
+    ----------
+    rows : Series of int
+        The number of rows on each day, indexed by the day's number.
+
+    Returns
+    -------
+    list of int
+        The numbers of the stray days, in order.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from profiler.tabular import stray_days
     >>> stray_days(pd.Series([1, 500, 480, 510, 2], [-3650, 0, 1, 2, 3]))
     [-3650, 3]
     """

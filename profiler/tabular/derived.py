@@ -19,10 +19,28 @@ TOGETHER = 0.8
 
 
 class Bins(FrameView):
-    """Adds the category ``<column>_bin`` for each of ``columns`` (default: the numbers).
+    """Cuts numbers into ranges, so that a linear model can follow a curve.
 
-    Bins are cut at ``edges``, or every ``width``, or else into ``count`` with as many rows each.
-    A bin holds its lower edge, and the two at the ends are open.
+    It adds the category ``<column>_bin``. A bin holds its lower edge, and the two at the ends are
+    open. In a recipe it is ``bins``.
+
+    Parameters
+    ----------
+    columns : sequence of str, optional
+        By default, every column of numbers.
+    edges : sequence of float, optional
+        Where to cut.
+    width : float, optional
+        Cut at every multiple of this, in place of ``edges``.
+    count : int, default 5
+        Without ``edges`` or ``width``, make this many bins with as many rows each.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from profiler.tabular import Bins
+    >>> Bins(edges=[18]).fit_transform(pd.DataFrame({"age": [8, 30, 40]}))["age_bin"].nunique()
+    2
     """
 
     def __init__(
@@ -60,10 +78,22 @@ class Bins(FrameView):
 
 
 class Dates(FrameView):
-    """Adds ``<column>_<part>`` for each of ``columns`` (default: the dates).
+    """Takes dates apart, adding ``<column>_<part>``. In a recipe it is ``dates``.
 
-    ``weekday`` is a category. ``year``, ``month``, ``day``, ``hour`` and ``days``, the count since
-    1970, are numbers.
+    Parameters
+    ----------
+    columns : sequence of str, optional
+        By default, every column of dates.
+    parts : sequence of str, default ("year", "month", "weekday")
+        ``weekday`` is a category. ``year``, ``month``, ``day``, ``hour`` and ``days``, the count
+        since 1970, are numbers. The default covers trend, season and week.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from profiler.tabular import Dates
+    >>> Dates().fit_transform(pd.DataFrame({"sold": ["2024-03-01"]})).columns.tolist()
+    ['sold', 'sold_year', 'sold_month', 'sold_weekday']
     """
 
     def __init__(
@@ -81,7 +111,23 @@ class Dates(FrameView):
 
 
 class Crosses(FrameView):
-    """Adds a category a group of ``columns``: ``[["sex", "class"]]`` gives ``sex_x_class``."""
+    """Joins columns into one category, so that a linear model can learn their combinations.
+
+    In a recipe it is ``crosses``.
+
+    Parameters
+    ----------
+    columns : sequence of sequences of str, default ()
+        The groups of columns to join. ``[["sex", "class"]]`` adds ``sex_x_class``.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from profiler.tabular import Crosses
+    >>> rows = pd.DataFrame({"sex": ["f", "f", "m"], "class": [1, 2, 1]})
+    >>> Crosses([["sex", "class"]]).fit_transform(rows)["sex_x_class"].nunique()
+    3
+    """
 
     def __init__(self, columns: Sequence[Sequence[str]] = ()) -> None:
         self.columns = columns
@@ -91,10 +137,24 @@ class Crosses(FrameView):
 
 
 class Ratios(FrameView):
-    """Adds ``<one>_per_<other>`` for each pair in ``columns``.
+    """Divides one column by another, which trees cannot do for themselves.
 
-    By default it takes the ``most`` pairs of amounts that rise and fall together, such as rooms and
-    households. What tells them apart is their ratio, which trees cannot form for themselves.
+    It adds ``<one>_per_<other>``. In a recipe it is ``ratios``.
+
+    Parameters
+    ----------
+    columns : sequence of pairs of str, optional
+        By default, pairs of amounts that rise and fall together, such as rooms and households.
+    most : int, default 10
+        The most pairs to choose by default, so that a wide table does not swell.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from profiler.tabular import Ratios
+    >>> rows = pd.DataFrame({"rooms": [10, 30, 80], "homes": [5, 10, 20]})
+    >>> Ratios().fit_transform(rows)["rooms_per_homes"].tolist()
+    [2.0, 3.0, 4.0]
     """
 
     def __init__(self, columns: Sequence[Sequence[str]] | None = None, most: int = 10) -> None:

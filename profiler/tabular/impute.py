@@ -19,10 +19,31 @@ TREE_ROWS = 2_000
 
 
 class ForestImputer(FrameView):
-    """Fills the gaps in each of ``columns`` with a random forest on ``predictors``.
+    """Fills missing numbers with a random forest's prediction from the other columns.
 
-    By default it fills every number column that has a gap in training, from all the others. A
-    column with no value, or no predictor, to learn from stays as it is.
+    A column with no value, or no predictor, to learn from stays as it is. In a recipe it is
+    ``impute``.
+
+    Parameters
+    ----------
+    columns : sequence of str, optional
+        The columns to fill. By default, every column of numbers that has a gap in training.
+    predictors : sequence of str, optional
+        The columns to predict from. By default, all the others.
+    trees : int, default 50
+        The trees for each column. All are saved in the model, so the default is modest.
+    min_samples_leaf : int, default 3
+        The fewest rows in a leaf, so that a fill is a mean of several rows.
+    random_state : int, RandomState or None, default 0
+        The seed of the forests.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from profiler.tabular import ForestImputer
+    >>> rows = pd.DataFrame({"title": ["Master", "Mr"] * 20, "age": [5, 35] * 19 + [None, None]})
+    >>> ForestImputer(trees=5).fit_transform(rows)["age"][-2:].round().tolist()
+    [5.0, 35.0]
     """
 
     def __init__(

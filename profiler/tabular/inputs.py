@@ -26,11 +26,33 @@ def typed_columns(
     dates: DateParser | None = None,
     ways_out: WaysOut | None = None,
 ) -> pd.DataFrame:
-    """The columns named in ``types``, each as a number, date, category or text.
+    """Read a table's columns as their types. A bad cell is refused by its file, row and column.
 
-    ``dates`` is from `date_parser`. Without it, dates are read as `Table.dates` reads them.
-    ``ways_out`` takes a column's name and its unreadable cells, and gives the task's options that
-    get past them, for the refusal to list: ``{"it holds codes": {"category": name}}``.
+    Parameters
+    ----------
+    table : Table
+        From `profiler.io.read_table`.
+    types : mapping
+        ``"number"``, ``"date"``, ``"category"`` or ``"text"`` for each column to read.
+    dates : callable, optional
+        From `date_parser`. By default, dates are read as `Table.dates` reads them.
+    ways_out : callable, optional
+        It takes a column's name and its unreadable cells, and gives the task's options that get
+        past them, for the error to list: ``{"it holds codes": {"category": name}}``.
+
+    Returns
+    -------
+    DataFrame
+        The columns of ``types``, ready to be a dataset's inputs.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from profiler.io import read_table, write_table
+    >>> from profiler.tabular import typed_columns
+    >>> write_table(pd.DataFrame({"city": ["Oslo", "Lima"], "area": ["40", "NA"]}), "flats.csv")
+    >>> typed_columns(read_table("flats.csv"), {"area": "number"})["area"].tolist()
+    [40.0, nan]
     """
     table.require(types)
 
@@ -59,9 +81,27 @@ def typed_columns(
 
 
 def date_parser(timezone: str | None, model: Any = None) -> DateParser:
-    """Reads times in ``timezone`` or else as ``model`` was trained, by its ``extras["timezone"]``.
+    """Make the function that reads a task's dates, in the same time zone as in training.
 
-    A model without that entry was trained on times as written, whatever their zone.
+    Parameters
+    ----------
+    timezone : str or None
+        The zone that the user gave, as an IANA name or an offset.
+    model : Model, optional
+        Without ``timezone``, the zone is this model's ``extras["timezone"]``. A model without that
+        entry was trained on times as written, whatever their zone, and reads them so.
+
+    Returns
+    -------
+    callable
+        It turns a Series of str into local times. Pass it to `typed_columns`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from profiler.tabular import date_parser
+    >>> date_parser("+08:00")(pd.Series(["2024-02-29T17:30Z"]))[0]
+    Timestamp('2024-03-01 01:30:00')
     """
     if timezone is None and model is not None:
         if "timezone" not in model.extras:
@@ -71,7 +111,27 @@ def date_parser(timezone: str | None, model: Any = None) -> DateParser:
 
 
 def unreadable(cells: pd.Series, kind: str) -> list[str]:
-    """The distinct cells that are neither empty nor of ``kind``, a number or a date."""
+    """Find the cells that keep a column from being read as numbers or dates.
+
+    Parameters
+    ----------
+    cells : Series of str
+        The column.
+    kind : {"number", "date"}
+        What it should hold.
+
+    Returns
+    -------
+    list of str
+        The distinct cells that are neither missing nor of that kind.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from profiler.tabular import unreadable
+    >>> unreadable(pd.Series(["40", "", "ask", "85", "ask"]), "number")
+    ['ask']
+    """
     text = pd.Series(cells.unique(), dtype=STRING)
     read = values.is_missing(text)
     try:
@@ -107,7 +167,24 @@ def _categories(cells: pd.Series) -> pd.Series:
 
 
 def announce_reading(rows: int, id_column: str | None, targets: Iterable[str] = ()) -> None:
-    """Say in one line how many rows were read, and what was taken as their id and targets."""
+    """Tell the user, in one notice, how a table was read.
+
+    Parameters
+    ----------
+    rows : int
+        How many rows were read.
+    id_column : str or None
+        The column that was taken as the id; None for the row number.
+    targets : iterable of str, default ()
+        The columns that were taken as targets. Leave them out when predicting.
+
+    Examples
+    --------
+    This logs "Read 1,200 rows. Id: 'customer'. Targets: 'churned'."
+
+    >>> from profiler.tabular import announce_reading
+    >>> announce_reading(1200, "customer", ["churned"])
+    """
     named = ", ".join(map(repr, targets))
     notices.info(
         "Read %s. Id: %s.%s",
@@ -118,6 +195,30 @@ def announce_reading(rows: int, id_column: str | None, targets: Iterable[str] = 
 
 
 def class_labels(table: Table, column: str, unknown: Collection[str] = ()) -> pd.Series:
-    """A column of classes, each in its commonest spelling, and None where it is unknown."""
+    """Read a column of a table as class labels.
+
+    Parameters
+    ----------
+    table : Table
+        From `profiler.io.read_table`.
+    column : str
+        The label column.
+    unknown : collection of str, default ()
+        Further labels that mean "not known", such as ``"-1"``.
+
+    Returns
+    -------
+    Series
+        Each label in its commonest spelling, or missing where it is unknown.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from profiler.io import read_table, write_table
+    >>> from profiler.tabular import class_labels
+    >>> write_table(pd.DataFrame({"id": range(4), "left": ["yes", "Yes", "yes", "-1"]}), "t.csv")
+    >>> class_labels(read_table("t.csv"), "left", unknown=["-1"]).dropna().tolist()
+    ['yes', 'yes', 'yes']
+    """
     table.require([column])
     return row_labels(table.name, table.frame[column], unknown)

@@ -18,11 +18,32 @@ MOST_CLASSES = 20
 
 
 class TargetMeans(FrameView):
-    """Adds ``<column>_mean_<target>`` for each of ``columns`` (default: the categories).
+    """Encodes a category as the mean label of its rows, which suits columns with many values.
 
-    Means of few rows are shrunk towards the overall mean, which is also what an unseen category
-    gets. In ``fit_transform`` a row's mean comes from the other ``folds``, so never from its own
-    label, nor from that of a row in its group. Rows whose label is missing are not learned from.
+    It adds ``<column>_mean_<target>``. Means of few rows are shrunk towards the overall mean, which
+    is also what an unseen category gets. Rows whose label is missing are not learned from. In a
+    recipe it is ``target-means``.
+
+    Get training features from ``fit_transform``. There a row's mean comes from other folds, so
+    never from its own label, nor from that of a row in its group.
+
+    Parameters
+    ----------
+    columns : sequence of str, optional
+        By default, every column of categories.
+    folds : int, default 5
+        The folds of ``fit_transform``. With five, each mean comes from most of the rows.
+    random_state : int, RandomState or None, default 0
+        The seed of the folds.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from profiler.tabular import TargetMeans
+    >>> flats = pd.DataFrame({"city": ["Lima", "Oslo"] * 10, "rent": [5.0, 11.0] * 10})
+    >>> means = TargetMeans().fit(flats[["city"]], flats[["rent"]])
+    >>> means.transform(pd.DataFrame({"city": ["Oslo", "Quito"]}))["city_mean_rent"].tolist()
+    [10.0, 8.0]
     """
 
     uses_labels = True

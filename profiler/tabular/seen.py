@@ -31,10 +31,30 @@ FEW_OUTLIERS, OUTLIER_GROWTH = 5, 100
 
 @dataclass(frozen=True, eq=False)
 class Range(Form, kind="tabular.range"):
-    """The usual values of a column of numbers, and how far from them is too far.
+    """The usual values of a column of numbers, by which a change of unit is noticed.
 
     A value is far if it has another order of magnitude or, where the range is well clear of zero,
-    the other sign. With a ``margin``, it is far if it lies more than that outside the range.
+    the other sign.
+
+    Parameters
+    ----------
+    low : float
+        The low end of the usual values.
+    high : float
+        The high end.
+    growth : float, default 5
+        A value is far beyond this many times the largest size in the range. The default allows for
+        ordinary growth.
+    margin : float, optional
+        If given, it replaces those rules: a value is far if it lies more than this outside the
+        range.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from profiler.tabular import Range
+    >>> Range(150, 200).far(np.array([210, 1.7, 1700])).tolist()
+    [False, True, True]
     """
 
     low: float
@@ -95,15 +115,31 @@ def _rounded(value: float, direction: str) -> float:
 
 @dataclass(frozen=True, eq=False)
 class Seen(Form, kind="tabular.seen"):
-    """The range of some columns of numbers, and the known values of some categories.
+    """What training saw in a table's columns, which `check_inputs` compares new rows with.
 
     A view's form gives one as its attribute ``seen``. A task may keep another in
-    ``model.extras["seen"]``, whose ranges then come first.
+    ``model.extras["seen"]``, whose ranges then overrule those of the views.
+
+    Parameters
+    ----------
+    ranges : dict of Range, optional
+        The usual values of each column of numbers.
+    categories : dict of list of str, optional
+        The known values of each column of categories.
+    by_value : bool, default False
+        How categories are matched, as in `as_categories`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from profiler.tabular import Seen
+    >>> usual = Seen.of(pd.DataFrame({"height": [150, 170, 200] * 10})).ranges["height"]
+    >>> usual.low, usual.high
+    (150.0, 200.0)
     """
 
     ranges: dict[str, Range] = field(default_factory=dict)
     categories: dict[str, list[str]] = field(default_factory=dict)
-    #: As for `as_categories`.
     by_value: bool = False
 
     @classmethod
@@ -145,7 +181,35 @@ Batch = TypeVar("Batch", bound=_Batch)
 
 
 class InputCheck:
-    """Counts, over the batches of one run, the values that a model cannot know what to make of."""
+    """Counts the values that a model cannot judge, over the batches of one run.
+
+    Use it to get the counts themselves. `check_inputs` and `checked_batches` are simpler.
+
+    Parameters
+    ----------
+    model : Model
+        The model whose training data the new rows are compared with.
+
+    Attributes
+    ----------
+    unseen : Counter
+        For each column, the rows with a category that the model does not know.
+    far : Counter
+        For each column, the rows with a number far outside its range.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from profiler import Recipe
+    >>> from profiler.model import fit
+    >>> from profiler.tabular import InputCheck
+    >>> recipe = Recipe("r", {"x": {"kind": "columns"}}, {"m": {"kind": "linear", "views": ["x"]}})
+    >>> flats = pd.DataFrame({"city": ["Lima", "Oslo"] * 10, "dear": ["no", "yes"] * 10})
+    >>> check = InputCheck(fit(recipe, flats[["city"]], flats[["dear"]], task="example").model)
+    >>> check.add(pd.DataFrame({"city": ["Quito", "oslo"]}))
+    >>> check.unseen
+    Counter({'city': 1})
+    """
 
     def __init__(self, model: _Model) -> None:
         self._model = model
@@ -217,9 +281,34 @@ class InputCheck:
 
 
 def check_inputs(model: _Model | None, inputs: pd.DataFrame) -> None:
-    """Refuse a column far outside what ``model`` saw, and count unseen categories in a notice.
+    """Compare new rows with a model's training data. Call it in a task's ``read``.
 
-    Without a model, as in training, there is nothing to check.
+    Unseen categories and stray numbers are counted in a warning.
+
+    Parameters
+    ----------
+    model : Model or None
+        Usually ``job.model``. With None, as in training, nothing is checked.
+    inputs : DataFrame
+        The rows that the model is about to score.
+
+    Raises
+    ------
+    ProfilerError
+        If most values of a column lie far outside the model's range, as in another unit.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from profiler import Recipe
+    >>> from profiler.model import fit
+    >>> from profiler.tabular import check_inputs
+    >>> recipe = Recipe("r", {"x": {"kind": "columns"}}, {"m": {"kind": "linear", "views": ["x"]}})
+    >>> people = pd.DataFrame({"cm": [150, 190] * 10, "tall": ["no", "yes"] * 10})
+    >>> model = fit(recipe, people[["cm"]], people[["tall"]], task="example").model
+    >>> check_inputs(model, people[["cm"]] / 100)  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    profiler.errors.ProfilerError: column 'cm': 20 of 20 values lie far outside ...
     """
     if model is not None:
         check = InputCheck(model)
@@ -228,7 +317,33 @@ def check_inputs(model: _Model | None, inputs: pd.DataFrame) -> None:
 
 
 def checked_batches(model: _Model, batches: Iterable[Batch]) -> Iterator[Batch]:
-    """`check_inputs` for a stream of datasets. The verdict is on them all, so it comes last."""
+    """`check_inputs` for a stream of batches. Call it in a task's ``read_batches``.
+
+    The batches are judged together, so any warning or error comes after the last.
+
+    Parameters
+    ----------
+    model : Model
+        The model that is about to score them.
+    batches : iterable of Dataset
+        The rows to predict.
+
+    Yields
+    ------
+    Dataset
+        Each batch, unchanged.
+
+    Examples
+    --------
+    >>> from profiler.io import Table, stream_table
+    >>> from profiler.tabular import checked_batches
+    >>> from profiler.tasks import Dataset, Task
+    >>> class Churn(Task):
+    ...     def read_batches(self, job):
+    ...         frames = (Table([batch]).frame for batch in stream_table(job.source))
+    ...         batches = (Dataset(rows["customer"], rows[["plan"]]) for rows in frames)
+    ...         return checked_batches(job.model, batches)
+    """
     check = InputCheck(model)
     for batch in batches:
         check.add(batch.inputs)

@@ -45,14 +45,40 @@ def check_task(
     labels: Collection[str] | None = None,
     **options: Any,
 ) -> None:
-    """Train on ``data``, a small labelled table with a header, and run each of `CHECKS`.
+    """Test that a task behaves as every task should. Call it from a plugin's tests.
 
-    ``fixed`` names the columns that the task may refuse to see blank or strange: ids, dates,
-    codes. ``labels`` names those that hold or give away the answer; by default, the targets.
-    ``options`` go to whichever of ``train`` and ``predict`` take them.
+    It trains a model, and checks that predictions survive saving, ignore the order of the rows and
+    the label columns, and cope with blank cells and new categories.
 
-    Raises:
-        AssertionError: naming every check that failed.
+    Parameters
+    ----------
+    task : Task or str
+        The task, or its name.
+    data : str or path
+        A small labelled table with a header.
+    recipe : Recipe, str or path, optional
+        The recipe to train. By default, the task's first.
+    fixed : collection of str, default ()
+        Columns that the task may refuse to see blank or strange, such as ids and dates.
+    labels : collection of str, optional
+        Columns that hold or give away the answer. By default, the targets.
+    **options
+        The task's options. Each goes to whichever of ``train`` and ``predict`` takes it.
+
+    Raises
+    ------
+    AssertionError
+        It names every check that failed.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from profiler import check_task
+    >>> from profiler.io import write_table
+    >>> texts = [f"{query} {n}" for n in range(20) for query in ("口红 色号", "篮球 直播")]
+    >>> users = pd.DataFrame({"user_id": range(40), "text": texts, "gender": ["f", "m"] * 20})
+    >>> write_table(users, "users.csv")
+    >>> check_task("users", "users.csv", fixed=["user_id", "text"])
     """
     task = get_task(task) if isinstance(task, str) else task
     takers = {option.name: option.commands for option in task.options}

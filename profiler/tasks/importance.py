@@ -19,7 +19,29 @@ MOST_COLUMNS = 12
 
 
 def column_sections(outcome: Outcome, job: Job) -> list[Section]:
-    """For each target, how much each column matters, and the main columns against the target."""
+    """Report sections that show which columns matter. Return them from a task's ``sections``.
+
+    A column's importance is how far the predictions move when it is shuffled.
+
+    Parameters
+    ----------
+    outcome : Outcome
+        The model and the labelled rows that it was scored on.
+    job : Job
+        It gives the language and the seed.
+
+    Returns
+    -------
+    list of Section
+        For each target, the importances, and the main columns plotted against the target.
+
+    Examples
+    --------
+    >>> from profiler.tasks import Task, column_sections
+    >>> class Churn(Task):
+    ...     def sections(self, outcome, job):
+    ...         return column_sections(outcome, job)
+    """
     model, data, lang = outcome.model, outcome.data, job.lang
     if model is None or data is None or data.labels is None or not len(data):
         return []

@@ -14,11 +14,42 @@ PATH_TYPES = ("input", "output", "table")
 
 @dataclass(frozen=True)
 class Option:
-    """``--some-name`` on the command line, ``some_name=`` in Python, ``job.options["some_name"]``.
+    """An option of a task, declared once for the command line and for Python.
 
-    An ``input``, an ``output`` or a ``table`` is a path; the last is an output for `write_table`.
-    Outputs are checked before any work is done, and none may also be an input. A ``switch`` is
-    ``--name`` or ``--no-name``, and None if neither is given.
+    It is ``--some-name`` on the command line, ``some_name=`` in Python, and
+    ``job.options["some_name"]`` in a hook.
+
+    Parameters
+    ----------
+    name : str
+        Its name in Python.
+    help : str
+        A sentence for ``--help``.
+    commands : tuple of str, optional
+        Those of ``train``, ``predict``, ``evaluate`` and ``cv`` that take it; all by default.
+    type : str, default "text"
+        ``text``, ``integer``, ``number`` or ``flag``; a ``switch``, which is ``--name``,
+        ``--no-name`` or None; or the path of an ``input``, an ``output`` or an output ``table``.
+        Outputs are checked before any work is done, and none may also be an input.
+    default : object, optional
+        Its value when it is not given.
+    choices : tuple of str, default ()
+        The values that are allowed; any by default.
+    bounds : tuple, default (None, None)
+        The least and the most that a number may be. None leaves that side open.
+    repeatable : bool, default False
+        Whether it may be given several times. Its value is then a tuple.
+    required : bool, default False
+        Whether its commands refuse to run without it.
+    metavar : str, optional
+        What ``--help`` calls its value.
+
+    Examples
+    --------
+    >>> from profiler.tasks import Option
+    >>> days = Option("last_days", "Days to learn from.", type="integer", default=7)
+    >>> days.flag, days.value(None), days.value("30")
+    ('--last-days', 7, 30)
     """
 
     name: str
@@ -30,9 +61,7 @@ class Option:
     )
     default: Any = None
     choices: tuple[str, ...] = ()
-    #: The least and the most that a number may be; None leaves that side open.
     bounds: tuple[float | None, float | None] = (None, None)
-    #: A repeatable option's value is a tuple.
     repeatable: bool = False
     required: bool = False
     metavar: str | None = None
@@ -96,12 +125,19 @@ TIMEZONE = Option(
 )
 #: How to read the files. Each is a field of `Source`.
 READING = (ENCODING, DELIMITER, HEADER, QUOTES, TIMEZONE)
-#: What names a user, for a task whose ids are found by `profiler.io.find_ids`.
 ID_OPTIONS = (
     Option("id_column", "The column of user ids, by name or position from 1.", metavar="COLUMN"),
     Option("no_id", "Each row is a user, numbered from 1.", type="flag"),
     Option("id_from_file", "Each file is a user, whose id is the file's name.", type="flag"),
 )
+"""The options that say what a row's id is, for a task that calls `profiler.io.find_ids`.
+
+Examples
+--------
+>>> from profiler.tasks import ID_OPTIONS
+>>> [option.flag for option in ID_OPTIONS]
+['--id-column', '--no-id', '--id-from-file']
+"""
 JOBS = Option("jobs", "Cores to use. Default: all.", type="integer", metavar="N")
 SEED = Option(
     "seed",

@@ -36,23 +36,59 @@ API_VERSION = 1
 
 
 class Task:
-    """Base of the tasks. The first line of a subclass's docstring is its help.
+    """Base of the prediction tasks. A subclass reads its data, and gets the four commands.
 
-    ``data`` is a path, a list of paths or a `Source`. Beside the task's own options, every method
-    takes ``jobs`` and those that say how to read files, such as ``encoding``. Those that train take
-    ``seed``, and those that give scores take ``report`` (an HTML file to write) and ``lang``.
+    Users call `train`, `predict`, `stream`, `predict_file`, `evaluate` and `cross_validate`. A
+    plugin writes `read`, and may override the other hooks; docs/plugins.md is the guide. The first
+    line of a subclass's docstring is its help.
+
+    Beside the task's own options, every method takes ``jobs`` and those that say how to read files,
+    such as ``encoding``. Those that train take ``seed``, and those that give scores take ``report``
+    (an HTML file to write) and ``lang``.
+
+    Attributes
+    ----------
+    name : str
+        A lower-case word. The commands are ``profiler NAME train`` and so on.
+    api_version : int
+        The version of the plugin contract that the task was written for: 1.
+    recipes : sequence of Recipe or Path
+        Recipes, or the paths of their TOML files. The first is the default.
+    options : sequence of Option, default ()
+        The task's own options.
+    folds : int, default 5
+        The default of ``cv --folds``.
+    encodings : tuple of str, optional
+        What a file that is not UTF-8 may be. By default, the usual candidates.
+    submission : Submission, optional
+        An organiser's exact format for text output. By default it is a table for spreadsheets.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from profiler import Recipe, Task
+    >>> from profiler.io import read_table, write_table
+    >>> from profiler.tasks import Dataset
+    >>> members = {"linear": {"kind": "linear", "views": ["all"]}}
+    >>> class Adults(Task):
+    ...     name, api_version = "adults", 1
+    ...     recipes = (Recipe("linear", {"all": {"kind": "columns"}}, members),)
+    ...     def read(self, job):
+    ...         rows = read_table(job.source).frame
+    ...         labels = None if job.command == "predict" else rows[["adult"]]
+    ...         return Dataset(rows.index, rows[["age"]], labels)
+    >>> write_table(pd.DataFrame({"age": [8, 40] * 10, "adult": ["no", "yes"] * 10}), "people.csv")
+    >>> model = Adults().train("people.csv")
+    >>> Adults().predict(model, "people.csv")["adult"][:2].tolist()
+    ['no', 'yes']
     """
 
     api_version: ClassVar[int]
     name: ClassVar[str]
-    #: Recipes, or the paths of their TOML files. The first is the default.
     recipes: ClassVar[Sequence[Recipe | Path]]
     options: ClassVar[Sequence[Option]] = ()
-    #: The default of ``cv --folds``.
     folds: ClassVar[int] = 5
-    #: What a file that is not UTF-8 may be; None for the usual candidates.
     encodings: ClassVar[tuple[str, ...] | None] = None
-    #: How `write` writes a text file; None is the core's table, made for spreadsheets.
     submission: ClassVar[Submission | None] = None
 
     # What users call.
@@ -65,7 +101,24 @@ class Task:
         recipe: Recipe | PathLike | None = None,
         **options: Any,
     ) -> Model:
-        """Train a model, and save it to ``output`` if given. Its ``summary`` has the scores."""
+        """Train a model, as the command ``train`` does.
+
+        Parameters
+        ----------
+        data : path, list of paths or Source
+            The labelled data.
+        output : path, optional
+            Where to save the model. By default it is only returned.
+        recipe : Recipe, str or path, optional
+            A recipe, the name of one of the task's, or a TOML file. By default, the task's first.
+        **options
+            The command's options: ``--some-name`` is ``some_name=``.
+
+        Returns
+        -------
+        Model
+            Its ``summary["scores"]`` has the held-out scores.
+        """
         chosen = self.choose_recipe(recipe)
         job = self.make_job("train", data, options, output=output, recipes=[recipe])
         outcome = self.run_train(chosen, job)
@@ -341,7 +394,24 @@ TaskClass = TypeVar("TaskClass", bound=type[Task])
 
 
 def get_task(name: str) -> Task:
-    """The task of that name, such as ``"users"``."""
+    """Get a task by name, to run its commands from Python.
+
+    Parameters
+    ----------
+    name : str
+        ``"users"`` for user profiling, or the name of an installed or registered plugin.
+
+    Returns
+    -------
+    Task
+        It has a method for each command.
+
+    Examples
+    --------
+    >>> from profiler import get_task
+    >>> get_task("users").choose_recipe(None).name
+    'auto'
+    """
     task: Task = TASKS.get(name)()
     return task
 
@@ -350,13 +420,55 @@ def register_task(task: TaskClass) -> TaskClass:
     """Add a task to this process without packaging it. It can decorate the class.
 
     A class defined again, as when a notebook cell is rerun, replaces its earlier self.
+
+    Parameters
+    ----------
+    task : type
+        A subclass of `Task`, whose ``name`` is not in use.
+
+    Returns
+    -------
+    type
+        The same class.
+
+    Examples
+    --------
+    >>> from profiler import Recipe, Task, get_task, register_task
+    >>> @register_task
+    ... class Churn(Task):
+    ...     name, api_version, recipes = "churn", 1, (Recipe("mine"),)
+    >>> isinstance(get_task("churn"), Churn)
+    True
     """
     TASKS.register(getattr(task, "name", ""), task)
     return task
 
 
 def load_model(path: PathLike) -> Model:
-    """Open a model of any task, after loading the plugin that it needs."""
+    """Open a saved model of any task, after loading the plugin that it needs.
+
+    For a user-profiling model, `profiler.load` gives the handier `Profiler`.
+
+    Parameters
+    ----------
+    path : str or path
+        The model file.
+
+    Returns
+    -------
+    Model
+        Pass it to its task's methods, or call its own `predict`.
+
+    Examples
+    --------
+    >>> from profiler import Profiler
+    >>> from profiler.tasks import load_model
+    >>> users = [f"{query} {n}" for n in range(20) for query in ("口红 色号", "篮球 直播")]
+    >>> Profiler().fit(users, {"gender": ["f", "m"] * 20}).save("users.model")
+    >>> model = load_model("users.model")
+    >>> model.task, model.targets[0].classes
+    ('users', ['f', 'm'])
+    """
     from profiler.model.loading import as_model
 
     return as_model(Path(path))

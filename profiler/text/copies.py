@@ -39,10 +39,23 @@ _MARKS = re.compile(r"[^\w\t]+|_")
 
 
 def copy_groups(texts: Any) -> Array:
-    """Number the users so that copies of one user, and only they, have the same number.
+    """Find the users who are copies of each other, so that they can be kept in one fold.
 
-    ``texts`` has a str or a list of str for each user. A group's number is its first row.
+    Copies have the same texts, or nearly. Sharing a short or common query does not make a copy.
 
+    Parameters
+    ----------
+    texts : sequence
+        A str or a list of str for each user.
+
+    Returns
+    -------
+    array of int
+        For each user, the position of the first user of its group.
+
+    Examples
+    --------
+    >>> from profiler.text import copy_groups
     >>> review = "物流很快，包装完好，孩子非常喜欢这套绘本，下次还会再来"
     >>> copy_groups([review, "天气", "天气", review + "!"]).tolist()
     [0, 1, 2, 0]

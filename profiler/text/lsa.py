@@ -13,9 +13,29 @@ from profiler.view import RandomState, View, seed_of
 
 
 class LatentTopics(View):
-    """Latent semantic analysis of the first ``max_features`` columns of an `NGrams` matrix.
+    """Latent semantic analysis: a few dense topics made from the matrix of `NGrams`.
 
-    It learns from a sample of rows that has about ``max_entries`` entries.
+    It lets learners that need dense features, such as forests, use n-grams. In a recipe it is
+    ``lsa``.
+
+    Parameters
+    ----------
+    dimensions : int, default 100
+        The number of topics, or fewer if the data is too small for so many.
+    max_features : int, default 20_000
+        Only this many of the first columns, the commonest n-grams, are read. That keeps the model
+        small.
+    max_entries : int, default 5_000_000
+        It learns from a sample of rows with about this many entries, which bounds the time.
+    random_state : int, RandomState or None, default 0
+        The seed of the randomised SVD.
+
+    Examples
+    --------
+    >>> from profiler.text import LatentTopics, NGrams
+    >>> ngrams = NGrams(min_users=1).fit_transform(["口红 色号", "篮球 直播", "篮球 比分"])
+    >>> LatentTopics(dimensions=2).fit_transform(ngrams).shape
+    (3, 2)
     """
 
     def __init__(

@@ -16,10 +16,23 @@ SAMPLE_USERS = 10_000
 
 
 class Style(View):
-    """Lengths, and shares of spaces, capitals, Latin, digits, links, punctuation and emoji.
+    """How users write: lengths, and shares of spaces, capitals, Latin, digits, links and emoji.
 
-    It reads the texts as written, since normalising hides most of these. Only private numbers and
-    addresses are masked, as by `Tokenizer`.
+    It also counts punctuation. It reads the texts as written, since normalising hides most of
+    these. Only private numbers and addresses are masked, as by `Tokenizer`. In a recipe it is
+    ``style``.
+
+    Parameters
+    ----------
+    column : str, default "text"
+        The column of text, in a frame of several columns.
+
+    Examples
+    --------
+    >>> from profiler.text import Style
+    >>> style = Style().fit(["iPhone7 多少钱", "好开心！！"])
+    >>> style.transform(["房贷利率"]).shape == (1, len(style.get_feature_names_out()))
+    True
     """
 
     def __init__(self, column: str = "text") -> None:

@@ -21,16 +21,34 @@ Words = str | PathLike[str] | Iterable[str]
 
 
 class Tokenizer(FixedOutputView):
-    """Masks, normalises and segments each user's texts.
+    """Cuts each user's texts into words, for the other views of text to read.
 
-    Phone, identity and card numbers and e-mail addresses become ``<phone>``, ``<id>``, ``<card>``
-    and ``<email>``.
+    First, phone, identity and card numbers and e-mail addresses become ``<phone>``, ``<id>``,
+    ``<card>`` and ``<email>``. In a recipe it is ``tokens``.
 
-    ``pos`` keeps only words whose jieba tag starts with one of its items, such as
-    ``["n", "v", "j"]``. ``user_words`` (lines of ``word [frequency] [tag]``) and ``stop_words`` are
-    each a list or a file. ``engine="jieba"`` is the original ``jieba.posseg``, a hundred times
-    slower. ``column`` names the text in a frame of several columns.
+    Parameters
+    ----------
+    column : str, default "text"
+        The column of text, in a frame of several columns.
+    engine : {"rjieba", "jieba"}, default "rjieba"
+        ``"jieba"`` is the original ``jieba.posseg``, which is a hundred times slower.
+    normalise : bool, default True
+        Fold case, width and traditional characters, so that spellings of a word are one word.
+    pos : iterable of str, default ()
+        Keep only words whose jieba tag starts with one of these, such as ``["n", "v", "j"]``. By
+        default all are kept, since a filter can empty a short query.
+    min_length : int, default 1
+        Keep only words with at least this many characters.
+    user_words : list of str or path, default ()
+        Words to keep whole, each written ``word [frequency] [tag]``, or a file of such lines.
+    stop_words : list of str or path, default ()
+        Words to leave out, or a file with one on each line.
+    n_jobs : int, optional
+        The threads to use; all cores by default.
 
+    Examples
+    --------
+    >>> from profiler.text import Tokenizer
     >>> Tokenizer(pos=["n", "v"]).fit_transform([["高一數學必修一", "多少钱"]])[0]
     [['数学', '必修'], ['钱']]
     """

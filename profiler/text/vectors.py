@@ -23,14 +23,45 @@ from profiler.view import RandomState, View, seed_of
 
 
 class WordVectors(View):
-    """The mean of a user's word2vec vectors, standardised unless ``standardise`` is off.
+    """The mean of a user's word2vec vectors, which places users who write of like things together.
 
-    A word gets a vector if ``min_users`` wrote it (five at the least, as the model file holds it
-    readable), it has ``min_length`` characters, and its tag starts with an item of ``pos``, if any.
-    Copies of a user, given as ``groups``, count once.
-    With more than ``ample_characters`` of tokens, the sample that they are learned from grows
-    only as the square root of the text. ``pretrained`` reads them from a file in word2vec's text
-    or binary format instead.
+    It needs no labels, so it also learns from unlabelled users. Copies of a user, given to `fit` as
+    ``groups``, count once. In a recipe it is ``vectors``.
+
+    Parameters
+    ----------
+    dimensions : int, default 100
+        The length of a vector. This and the next four have gensim's defaults.
+    window : int, default 5
+        How many words on each side are a word's context.
+    epochs : int, default 5
+        The passes over the text.
+    skip_gram : bool, default False
+        Train skip-gram in place of the faster CBOW.
+    negative : int, default 5
+        The negative samples for each word.
+    min_users : int, default 5
+        How many users must have written a word. Less than five counts as five, because the words
+        can be read in the model file.
+    pos : iterable of str, default ()
+        Keep only words whose jieba tag starts with one of these. By default all are kept.
+    min_length : int, default 1
+        Keep only words with at least this many characters.
+    ample_characters : int, optional
+        Past this much text it learns from a sample, which grows only as the square root of the
+        text. By default it learns from all.
+    standardise : bool, default True
+        Centre and scale the means, as linear models and SVMs need.
+    pretrained : path, optional
+        A file in word2vec's text or binary format, whose vectors are used in place of training.
+    random_state : int, RandomState or None, default 0
+        The seed of word2vec.
+
+    Examples
+    --------
+    >>> from profiler.text import WordVectors
+    >>> WordVectors(dimensions=4).fit_transform(["口红 色号", "篮球 直播"] * 5).shape
+    (10, 4)
     """
 
     # gensim gives the same vectors twice only with one worker.

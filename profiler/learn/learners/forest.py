@@ -81,7 +81,27 @@ def grow_forest(
 
 
 def export_forest(estimators: Iterable[Any]) -> Trees:
-    """The form that averages fitted scikit-learn trees with one output."""
+    """Turn fitted scikit-learn trees into a form that a model file can hold.
+
+    Parameters
+    ----------
+    estimators : iterable of decision trees
+        Trees with one output, such as a forest's ``estimators_``.
+
+    Returns
+    -------
+    Trees
+        It averages the trees, and scores without scikit-learn.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn.tree import DecisionTreeRegressor
+    >>> from profiler.learn import export_forest
+    >>> tree = DecisionTreeRegressor().fit([[1], [2]], [10, 20])
+    >>> export_forest([tree]).scores(np.array([[0.0], [3.0]])).tolist()
+    [[10.0], [20.0]]
+    """
     trees = [estimator.tree_ for estimator in estimators]
 
     def joined(name: str) -> Array:
