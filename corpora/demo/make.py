@@ -1,9 +1,14 @@
-"""Write the synthetic demo corpus, in the Sogou layout: python corpora/demo/make.py [FOLDER]"""
+"""Write the synthetic demo corpus: python corpora/demo/make.py [FOLDER]
+
+It has search queries in the Sogou layout, and a shop's behaviour log as CSV.
+"""
 
 import argparse
+import csv
 import random
 import re
 import tomllib
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -32,6 +37,15 @@ OTHER_KEYBOARD = str.maketrans(
     "么机学吗语电视价钱办0123456789", "麼機學嗎語電視價錢辦０１２３４５６７８９"
 )
 
+SHOPPERS, NEW_SHOPPERS = 1200, 100
+LOG_START, NEW_LOG_START, LOG_WEEKS = datetime(2016, 9, 5), datetime(2016, 10, 3), 4
+AGE_BANDS = ["under 24", "under 24", "24-30", "over 30", "over 30", "over 30"]
+GENDERS = ["male", "female"]
+USUAL_HOURS = [21, 23, 21, 15, 12, 10]  # by age
+WEEKEND_SHARES = [0.55, 0.3, 0.4, 0.3, 0.25, 0.25]  # of visits, by age
+BUYING_SHARES = [0.1, 0.15, 0.25, 0.3, 0.3, 0.25]  # of the items viewed, by age
+CART_SHARE, BIO_SHARE = 0.15, 0.6
+
 
 class Person(NamedTuple):
     """Positions in the label tables; the codes that are written count from 1."""
@@ -41,10 +55,10 @@ class Person(NamedTuple):
     education: int
 
 
-class Generator:
-    def __init__(self, lexicon: dict[str, Any]) -> None:
-        self.common = lexicon["common"]
-        self.topics = list(lexicon["topics"].values())
+class People:
+    """Draws people and their tastes."""
+
+    def __init__(self) -> None:
         self.random = random.Random(SEED)
 
     def chance(self, share: float) -> bool:
@@ -63,6 +77,13 @@ class Generator:
             if leaning := topic.get(target):
                 liking *= leaning[label] * len(leaning) / sum(leaning)
         return liking
+
+
+class Searches(People):
+    def __init__(self, lexicon: dict[str, Any]) -> None:
+        super().__init__()
+        self.common = lexicon["common"]
+        self.topics = list(lexicon["topics"].values())
 
     def query(self, topic: dict[str, Any]) -> str:
         words = self.common | topic
@@ -97,14 +118,88 @@ class Generator:
         return "\t".join([user_id, *(codes if labelled else []), *queries]) + "\n"
 
 
+class Item(NamedTuple):
+    item_id: int
+    brand: str
+    title: str
+    price: int
+
+
+class Shop(People):
+    def __init__(self, lexicon: dict[str, Any]) -> None:
+        super().__init__()
+        self.cities = lexicon["cities"].split()
+        self.departments = list(lexicon["departments"].values())
+        self.items: list[Item] = []
+        for department in self.departments:
+            start = len(self.items)
+            for brand in department["brands"].split():
+                for goods in department["goods"].split():
+                    price = round(department["price"] * self.random.lognormvariate(0, 0.4))
+                    self.items.append(Item(10001 + len(self.items), brand, brand + goods, price))
+            department["items"] = self.items[start:]
+
+    def visit(self, person: Person, department: dict[str, Any], start: datetime) -> list[list[Any]]:
+        """The time, item, type and amount of each event of one visit to a department."""
+        weekend = self.chance(WEEKEND_SHARES[person.age])
+        time = start + timedelta(
+            weeks=self.random.randrange(LOG_WEEKS),
+            days=self.random.choice(range(5, 7) if weekend else range(5)),
+            minutes=round(60 * self.random.gauss(USUAL_HOURS[person.age], 3)) % (24 * 60),
+        )
+        events = []
+        for item in self.random.sample(department["items"], self.random.randint(1, 3)):
+            steps: list[tuple[str, int | None]] = [("view", None)]
+            if self.chance(CART_SHARE):
+                steps.append(("cart", None))
+            if self.chance(BUYING_SHARES[person.age]):
+                steps.append(("buy", item.price))
+            for action, amount in steps:
+                time += timedelta(minutes=self.random.randint(1, 4))
+                events.append([f"{time:%Y-%m-%d %H:%M}", item.item_id, action, amount])
+        return events
+
+    def shopper(self, user: str, start: datetime) -> tuple[list[str], list[list[Any]]]:
+        """A row of the table of users, and that user's events. New users have no labels."""
+        person = self.person()
+        likings = [self.liking(person, department) for department in self.departments]
+        visits = 2 + int(self.random.expovariate(1 / 4))
+        favourite, *visited = self.random.choices(self.departments, likings, k=1 + visits)
+        events = [[user, *event] for one in visited for event in self.visit(person, one, start)]
+        stated = self.person() if self.chance(WRONG_LABELS) else person
+        labels = [GENDERS[stated.gender], AGE_BANDS[stated.age]] if start == LOG_START else ["", ""]
+        bio = self.random.choice(favourite["bios"].split("|")) if self.chance(BIO_SHARE) else ""
+        return [user, *labels, self.random.choice(self.cities), bio], events
+
+    def tables(self) -> dict[str, list[Any]]:
+        """Each file's rows, with its header."""
+        starts = [LOG_START] * SHOPPERS + [NEW_LOG_START] * NEW_SHOPPERS
+        shoppers = [self.shopper(f"u{n:04}", start) for n, start in enumerate(starts, 1)]
+
+        def log(some: list[Any]) -> list[Any]:
+            events = sorted((row for _, rows in some for row in rows), key=lambda row: row[1])
+            return [["user_id", "time", "item_id", "type", "amount"], *events]
+
+        return {
+            "events.csv": log(shoppers[:SHOPPERS]),
+            "new_events.csv": log(shoppers[SHOPPERS:]),
+            "items.csv": [["item_id", "brand", "title"], *(item[:3] for item in self.items)],
+            "users.csv": [["user_id", "gender", "age", "city", "bio"], *(u for u, _ in shoppers)],
+        }
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, nargs="?", default=HERE)
     folder = parser.parse_args().folder
-    generator = Generator(tomllib.loads((HERE / "lexicon.toml").read_text("utf-8")))
+    searches = Searches(tomllib.loads((HERE / "lexicon.toml").read_text("utf-8")))
     for name, users in USERS.items():
-        lines = [generator.line(labelled=name.endswith(".TRAIN")) for _ in range(users)]
+        lines = [searches.line(labelled=name.endswith(".TRAIN")) for _ in range(users)]
         (folder / name).write_bytes("".join(lines).encode("gb18030"))
+    shop = Shop(tomllib.loads((HERE / "shop.toml").read_text("utf-8")))
+    for name, rows in shop.tables().items():
+        with (folder / name).open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file, lineterminator="\n").writerows(rows)
 
 
 if __name__ == "__main__":

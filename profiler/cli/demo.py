@@ -15,6 +15,8 @@ from profiler.io import read_table, read_users
 from profiler.tasks import get_task
 
 CORPUS_FILES = ["demo.TRAIN", "held_out.TRAIN", "demo.TEST"]
+#: The behaviour log that docs/behaviour-logs.md works through.
+SHOP_FILES = ["events.csv", "items.csv", "users.csv", "new_events.csv"]
 ENCODING = "gb18030"
 USERS_SHOWN, QUERIES_SHOWN = 5, 6
 
@@ -24,7 +26,7 @@ USERS_SHOWN, QUERIES_SHOWN = 5, 6
     "--keep",
     type=click.Path(file_okay=False, path_type=Path),
     metavar="FOLDER",
-    help="Leave the corpus, the model and the tags in this new or empty folder.",
+    help="Leave the corpus, the model, the tags and a behaviour log in this new or empty folder.",
 )
 def demo(keep: Path | None) -> None:
     """Train, evaluate and tag on a small synthetic corpus of search queries."""
@@ -35,7 +37,10 @@ def demo(keep: Path | None) -> None:
     with nullcontext(keep) if keep else tempfile.TemporaryDirectory() as folder:
         _demonstrate(Path(folder))
     if keep:
+        for name in SHOP_FILES:
+            shutil.copyfile(_corpus() / name, keep / name)
         terminal.tell(f"The corpus, demo.model and tags.csv are in {keep}")
+        terminal.tell(f"So is a shop's synthetic behaviour log: {', '.join(SHOP_FILES)}")
     else:
         terminal.tell("To try these commands yourself: profiler demo --keep FOLDER")
 

@@ -15,6 +15,8 @@ def test_demo_learns_tags_and_says_that_it_is_synthetic(tmp_path):
     assert len(re.findall(r"-> age .+, gender .+, education .+", result.stdout)) == 5
     assert "Warning" not in result.stderr
     assert len(read_table(tmp_path / "tags.csv").frame) == 100
+    left = {path.name for path in tmp_path.iterdir()}
+    assert {"events.csv", "items.csv", "users.csv", "new_events.csv"} <= left
     scores = get_task("users").evaluate(tmp_path / "demo.model", tmp_path / "held_out.TRAIN")
     for figures in scores["scores"].values():
         assert figures["accuracy_baseline"] + 0.15 < figures["accuracy"] < 0.95
