@@ -51,7 +51,37 @@ def explain_in(
 
 
 def audience(model: ModelLike, data: Data, **options: Any) -> dict[str, Any]:
-    """What ``profiler audience --json`` prints. The keywords are that command's options."""
+    """Estimate each class's share of the users in a file, as ``profiler audience`` does.
+
+    The shares are corrected for the model's errors. The file is streamed, so it may be of any size.
+
+    Parameters
+    ----------
+    model : str, path or Profiler
+        A model file or a fitted `Profiler`.
+    data : path, list of paths or Source
+        The users. They need no labels.
+    **options
+        The command's options, such as ``by`` (a column whose groups are sized too), ``names``,
+        ``report``, ``lang`` and ``exclude``.
+
+    Returns
+    -------
+    dict
+        What ``--json`` prints: the shares with their intervals, and the measures of drift.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from profiler import Profiler, audience
+    >>> from profiler.io import write_table
+    >>> texts = [f"{query} {n}" for n in range(20) for query in ("口红 色号", "篮球 直播")]
+    >>> model = Profiler().fit(texts, {"gender": ["f", "m"] * 20})
+    >>> write_table(pd.DataFrame({"user_id": range(40), "text": texts}), "log.csv")
+    >>> result = audience(model, "log.csv")
+    >>> [(row["class"], round(row["share"], 1)) for row in result["targets"]["gender"]]
+    [('f', 0.5), ('m', 0.5)]
+    """
     job = UserProfiling().make_job("predict", data, options, model=model, more_options=AUDIENCE)
     opened = job.model
     assert opened is not None
@@ -76,7 +106,35 @@ def audience(model: ModelLike, data: Data, **options: Any) -> dict[str, Any]:
 
 
 def audit(data: Data, *, recipe: Recipe | PathLike | None = None, **options: Any) -> dict[str, Any]:
-    """What ``profiler audit --json`` prints. The keywords are that command's options."""
+    """Find the labels most likely wrong and the users to label next, as ``profiler audit`` does.
+
+    Parameters
+    ----------
+    data : path, list of paths or Source
+        The labelled users.
+    recipe : Recipe, str or path, optional
+        What to train, with every user held out in turn. By default, ``auto``.
+    **options
+        The options of ``train``, and ``top`` (how many of each list), ``output`` and ``next_out``
+        (tables to write the two lists to).
+
+    Returns
+    -------
+    dict
+        What ``--json`` prints: the labels to check, and under ``label_next`` the users to label.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from profiler import audit
+    >>> from profiler.io import write_table
+    >>> texts = [f"{query} {n}" for n in range(20) for query in ("口红 色号", "篮球 直播")]
+    >>> gender = ["m", "m"] + ["f", "m"] * 19  # The first label is wrong.
+    >>> write_table(pd.DataFrame({"user_id": range(40), "text": texts, "gender": gender}), "a.csv")
+    >>> result = audit("a.csv", output="check.csv")
+    >>> pd.read_csv("check.csv")["user_id"].tolist()
+    [0]
+    """
     from profiler.profiling.analysis.auditing import audit_fit, for_audit
 
     task = UserProfiling()

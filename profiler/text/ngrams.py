@@ -32,13 +32,7 @@ OVERRUN = 2
 class NGrams(FixedOutputView):
     """TF-IDF of hashed n-grams, which never cross from one text to the next.
 
-    ``size`` is the longest n-gram: in words, or for ``unit="char"`` in screen columns, so that 6
-    is three Han characters or six letters. Kept are the ``max_features`` commonest n-grams that
-    ``min_users`` wrote, commonest first. ``idf`` is the power of the inverse document frequency.
-
-    ``size`` is lowered until the matrix would have at most ``max_entries`` entries, and at most
-    ``entries_a_user`` a row on average. If it still has `OVERRUN` times ``max_entries``, the
-    commonest n-grams, which say least, are left out.
+    It gives a sparse matrix, with the commonest n-grams first. In a recipe it is ``ngrams``.
 
     A text could be pieced together from hashes that overlap, or whose weights are alike. So an
     n-gram that fewer than five users wrote is kept only if it is a single word or character, and
@@ -47,6 +41,38 @@ class NGrams(FixedOutputView):
 
     `fit_transform` measures a row's length without the n-grams that are known only thanks to that
     row. A new user's such n-grams are unknown, so held-out rows then score as new users will.
+
+    Parameters
+    ----------
+    unit : {"word", "char"}, default "word"
+        What the n-grams are made of.
+    size : int, default 2
+        The longest n-gram, in words or in screen columns: for ``unit="char"``, 6 is three Han
+        characters or six letters.
+    min_users : int, default 2
+        How many users must have written an n-gram. What one user alone wrote tells of no other.
+    max_features : int, default 500_000
+        How many of the commonest n-grams to keep, which bounds the size of the model.
+    max_entries : int, optional
+        ``size`` is lowered until the matrix has at most this many entries. If it is still far too
+        large, the commonest n-grams, which say least, are left out.
+    entries_a_user : int, optional
+        ``size`` is lowered until a row has at most this many entries on average.
+    idf : float, default 1.0
+        The power of the inverse document frequency. 1 is ordinary TF-IDF, and 0 is none.
+    n_outputs : int, default 1
+        The model's number of score columns, which the engine sets. With many, it keeps fewer
+        n-grams, since each needs a weight for every column.
+    n_jobs : int, optional
+        The threads to use; all cores by default.
+
+    Examples
+    --------
+    Two users wrote 篮球, and no other word has more than one writer:
+
+    >>> from profiler.text import NGrams
+    >>> NGrams(size=1).fit_transform(["口红 色号", "篮球 直播", "篮球 比分"]).shape
+    (3, 1)
     """
 
     uses_groups: ClassVar[bool] = True

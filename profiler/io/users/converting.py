@@ -17,10 +17,36 @@ from profiler.progress import notices, step
 def convert(
     data: Readable, output: Location, *, row_per_text: bool = False, **options: Unpack[Options]
 ) -> Reading:
-    """Write ``user_id``, the labels, other columns and ``text``: a table that reads back the same.
+    r"""Rewrite users, in any layout, as one plain table that reads back the same.
 
-    A user is one row, with tabs between the texts, unless ``row_per_text`` is set. Data with a
-    column that has no role, such as a time, keeps its own rows.
+    Its columns are ``user_id``, the labels, any other columns and ``text``.
+
+    Parameters
+    ----------
+    data : path, list of paths or Source
+        The users.
+    output : str or path
+        The table to write, in any format of `write_table`.
+    row_per_text : bool, default False
+        Write a row for each text. By default a user is one row, with tabs between the texts. Data
+        with a column that has no role, such as a time, keeps its own rows.
+    **options
+        The keyword options of `read_users`.
+
+    Returns
+    -------
+    Reading
+        What was read: counts such as ``rows`` and ``users``, and the role of each of the
+        ``columns``.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from profiler.io import convert
+    >>> _ = Path("log.csv").write_text("user_id,text\n007,房贷利率\n007,考研英语\n", "utf-8")
+    >>> reading = convert("log.csv", "users.jsonl")
+    >>> reading.rows, reading.users
+    (2, 1)
     """
     check_table_output(output, [data, options.get("labels"), options.get("exclude")])
     reading = Reading()

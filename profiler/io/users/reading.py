@@ -40,11 +40,68 @@ def read_users(
     sample_unlabelled: bool = False,
     **options: Unpack[Options],
 ) -> Users:
-    """Read users and their labels. `Options` lists the keyword arguments.
+    r"""Read users and their labels into memory, from files in any supported layout.
 
-    Users with no label are counted and streamed past, unless ``keep_unlabelled`` is set or the
-    data has no label column at all. With ``sample_unlabelled``, a sample of them that is bounded
-    in size becomes the result's ``unlabelled``.
+    All the rows of one id become one user. What each column means is found from the data, unless an
+    option says. A column is given by its name, in any case or spacing, or by its position from 1.
+    docs/input-formats.md has the rules.
+
+    Parameters
+    ----------
+    data : path, list of paths or Source
+        Files, folders, or ``"-"`` for standard input.
+    keep_unlabelled : bool, default False
+        Also keep the users who have no label. By default they are only counted, so that a large log
+        with few labels fits in memory. Data with no label column is always kept whole.
+    sample_unlabelled : bool, default False
+        Put a sample of the users who have no label, of bounded size, in the result's
+        ``unlabelled``.
+    **options
+        Any of the keyword options below. None means "not given".
+
+    Returns
+    -------
+    Users
+        Their ids, texts, labels and side columns.
+
+    Other Parameters
+    ----------------
+    labels : path
+        A table of ids and labels, in place of any labels in the data.
+    targets : sequence of str
+        Columns of classes. If no target of any type is named, every column that looks like one.
+    multi_label, numeric : sequence of str
+        Targets that have several tags for each user, and targets that are numbers.
+    features : sequence of str
+        Side columns to keep, such as a city. They are never targets.
+    id_column : str or int
+        The column of user ids.
+    no_id, id_from_file : bool
+        Each row is a user, numbered from 1; or each file is a user, whose id is the file's name.
+    text_columns : sequence of str or int
+        The columns that hold what the users wrote.
+    time_column : str or int
+        The column that ``since`` and ``until`` look at.
+    since, until : str or date
+        The first and the last time to keep. A date alone stands for that whole day.
+    unknown : sequence of str
+        Labels that mean "not known", such as ``"-1"``.
+    exclude : path or list of paths
+        Ids of users to leave out, such as those who opted out.
+    encoding, delimiter, header, quotes, timezone
+        How to read the files, as in `profiler.io.Source`.
+    schema : Schema
+        The ``schema`` of users read earlier. Its columns keep their roles, where the data has them.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from profiler import read_users
+    >>> log = "user_id,text,gender\n007,口红色号,f\n008,篮球直播,m\n007,考研英语,f\n"
+    >>> _ = Path("log.csv").write_text(log, "utf-8")
+    >>> users = read_users("log.csv", targets=["gender"])
+    >>> users.ids, users.texts[0], users.labels["gender"].tolist()
+    (['007', '008'], ['口红色号', '考研英语'], ['f', 'm'])
     """
     log, options = _open(data, options)
     labels, scattered = _survey(log, options)
@@ -76,9 +133,33 @@ def stream_users(
     labelled: bool = False,
     **options: Unpack[Options],
 ) -> Iterator[Users]:
-    """Every user once, in first-seen order and in flat memory.
+    r"""Read users a batch at a time, so that memory stays flat however large the files are.
 
-    Label columns are ignored, unless ``labelled`` is set: then the labels are held in memory.
+    Each user comes once, with all their rows, in the order of first appearance.
+
+    Parameters
+    ----------
+    data : path, list of paths or Source
+        Files, folders, or ``"-"`` for standard input.
+    batch_size : int, optional
+        The most users in a batch. The default suits scoring.
+    labelled : bool, default False
+        Read the labels too. They are then all held in memory, so by default they are ignored.
+    **options
+        The keyword options of `read_users`.
+
+    Yields
+    ------
+    Users
+        The next batch.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from profiler import stream_users
+    >>> _ = Path("log.csv").write_text("user_id,text\n007,口红\n008,篮球\n007,考研\n", "utf-8")
+    >>> [batch.ids for batch in stream_users("log.csv", batch_size=1)]
+    [['007'], ['008']]
     """
     log, options = _open(data, options)
     labels, scattered = _survey(log, options) if labelled else (_NO_LABELS, _is_scattered(log))

@@ -99,20 +99,47 @@ class Reading:
 
 @dataclass(frozen=True, eq=False)
 class Users:
-    """Users in first-seen order. Each field has one entry, or row, a user."""
+    r"""Users as `read_users` and `stream_users` give them, in the order of first appearance.
+
+    Parameters
+    ----------
+    ids : list of str
+        Each user's id.
+    texts : sequence
+        Each user's list of texts, held compactly. Pass it to `Profiler` as ``X``.
+    labels : DataFrame
+        A column for each target: str, lists of str for tags, or floats. Unknown is NaN.
+    features : DataFrame
+        The side columns that were asked for.
+    layout : {"sogou", "table"}
+        ``"sogou"`` where the labels are Sogou's codes.
+    reading : Reading
+        What was read: the files, their format, and counts of rows and users.
+    schema : Schema
+        What each column was taken to mean.
+    unlabelled : Users, optional
+        A sample of the users who have no label, if `read_users` was asked for one.
+    fields : DataFrame, optional
+        The named fields, such as ``item:app``, that `profiler.io.fields` describes.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from profiler import read_users
+    >>> _ = Path("log.csv").write_text("user_id,text\n007,房贷利率\n007,考研英语\n", "utf-8")
+    >>> users = read_users("log.csv")
+    >>> len(users), users.texts[0]
+    (1, ['房贷利率', '考研英语'])
+    """
 
     ids: list[str] = field(repr=False)
     texts: Texts
-    #: A column a target: str, lists of str for tags, or floats. Unknown is NaN.
     labels: pd.DataFrame = field(repr=False)
     features: pd.DataFrame = field(repr=False)
-    #: "sogou" where the labels are Sogou's codes, or else "table".
     layout: str
     reading: Reading = field(repr=False)
     schema: Schema = field(repr=False)
-    #: A sample of the users who have no label, if `read_users` was asked for one.
     unlabelled: "Users | None" = field(default=None, repr=False)
-    #: The named fields, such as ``item:app``, that `profiler.io.fields` describes.
     fields: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False)
 
     def __len__(self) -> int:

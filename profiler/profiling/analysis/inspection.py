@@ -22,7 +22,29 @@ from profiler.tasks.task import load_model
 
 
 def inspect(what: Readable | Model | Fitted, **options: Unpack[Options]) -> dict[str, Any]:
-    """What ``profiler inspect --json`` prints, for a model or for data to `read_users`."""
+    r"""Describe a file of users or a model, as ``profiler inspect`` does.
+
+    Parameters
+    ----------
+    what : path, list of paths, Source, Model or Profiler
+        Data, or a model of any task, saved or in memory.
+    **options
+        For data, the keyword options of `read_users`.
+
+    Returns
+    -------
+    dict
+        What ``--json`` prints. For data: how it was read, its classes, and what to fix. For a
+        model: its recipe, its members and its held-out scores.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from profiler import inspect
+    >>> _ = Path("log.csv").write_text("user_id,text\n007,房贷利率\n007,考研英语\n", "utf-8")
+    >>> inspect("log.csv")["users"]
+    1
+    """
     if isinstance(what, Model):
         return inspect_model(what)
     if not isinstance(what, Source | str | PathLike | Sequence):
