@@ -4,6 +4,8 @@
 CLASSES = 1_000
 #: Characters that one user wrote in all.
 USER_CHARACTERS = 20_000_000
+#: Rows of one user in a behaviour log.
+USER_EVENTS = 2_000_000
 #: Bytes of a model file once unpacked.
 MODEL_BYTES = 4 * 2**30
 #: Characters of one row of a text file, and so of one field.

@@ -176,11 +176,29 @@ class Sample:
         self.name, self.has_header = name, has_header
         self.format, self.delimiter = format, delimiter
         self.columns = {heading: Column(heading, values) for heading, values in cells.items()}
+        #: The first rows of the table that each joined column comes from, and the column that
+        #: the table is joined by. Those rows do not line up with this sample's.
+        self.joined: dict[str, tuple[Sample, str]] = {}
         self._scan = scan
         self._classes: dict[str, Counter[str] | None] = {}
 
     def __iter__(self) -> Iterator[Column]:
         return iter(self.columns.values())
+
+    def column(self, name: str) -> Column:
+        """One of the table's own columns, or a joined one."""
+        return self.columns.get(name) or self.joined[name][0].columns[name]
+
+    def scan(self, name: str) -> Iterable[Sequence[str]]:
+        """All the cells of a column, a batch at a time, as far as they can be had."""
+        if name not in self.columns:
+            return self.joined[name][0].scan(name)
+        return self._scan(name) if self._scan else [self.columns[name].cells]
+
+    def describes_users(self, name: str, user: str | None) -> bool:
+        """Whether a column comes from a table that is joined by ``user``, perhaps in a chain."""
+        by = self.joined[name][1] if name in self.joined else None
+        return by is not None and (by == user or self.describes_users(by, user))
 
     def renamed(self, names: Sequence[str]) -> "Sample":
         """The same columns under other names."""

@@ -14,12 +14,16 @@ A user's lists have one length and one order: by time if there is one, or else t
 """
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
+
+from profiler.errors import ProfilerError
+from profiler.io.texts import Texts
 
 TEXT, ITEM, ACTION, VALUE, TIME = "text", "item", "action", "value", "time"
 EVENT_KINDS = (ITEM, ACTION, VALUE, TIME)
@@ -30,6 +34,7 @@ EVENT_TYPES = {
     VALUE: pa.float64(),
     TIME: pa.float64(),
 }
+_ONLY_TEXT = pd.Index([TEXT])
 
 
 def field_name(kind: str, column: str) -> str:
@@ -88,6 +93,21 @@ def side_fields(columns: Iterable[str]) -> list[str]:
     return [name for name in columns if name != TEXT and not kind_of(name)]
 
 
+def inputs_of(
+    texts: Any, side: pd.DataFrame | None = None, fields: pd.DataFrame | None = None
+) -> pd.DataFrame:
+    """The frame for a str or a list of str a user, and any side columns and named fields."""
+    # pandas' own string type would copy every text, and refuses lone surrogates.
+    cells = np.array(Texts.of(texts).joined, object)[:, None]
+    frame = pd.DataFrame(cells, columns=_ONLY_TEXT.view(), dtype=object, copy=False)
+    if side is not None and (clash := [n for n in side.columns if n == TEXT or kind_of(n)]):
+        raise ProfilerError(f"a side column cannot be named {clash[0]!r}")
+    more = [one for one in (side, fields) if one is not None and not one.columns.empty]
+    if not more:
+        return frame
+    return pd.concat([frame, *(one.reset_index(drop=True) for one in more)], axis=1)
+
+
 def as_lists(offsets: NDArray[np.integer], events: pa.Array) -> pd.Series:
     """A field in which user ``n`` has ``events[offsets[n]:offsets[n + 1]]``."""
     lists = pa.LargeListArray.from_arrays(np.asarray(offsets, np.int64), events)
@@ -96,10 +116,21 @@ def as_lists(offsets: NDArray[np.integer], events: pa.Array) -> pd.Series:
 
 def flatten(field: pd.Series) -> tuple[NDArray[np.int64], pa.Array]:
     """The reverse of `as_lists`: offsets that start at 0, and all users' events in one array."""
-    lists = pa.array(field)
-    lists = lists.combine_chunks() if isinstance(lists, pa.ChunkedArray) else lists
+    lists = _lists(field)
     offsets = lists.offsets.to_numpy()
     return offsets - offsets[0], lists.flatten()
+
+
+def concatenated(name: str, parts: Iterable[pd.Series]) -> pd.Series:
+    """Parts of a field as one, with a copy of the events, so that larger arrays can be freed."""
+    kind = pa.large_list(EVENT_TYPES[str(kind_of(name))])
+    lists = pa.concat_arrays([pa.array([], kind), *(_lists(part) for part in parts)])
+    return pd.Series(pd.arrays.ArrowExtensionArray(lists))
+
+
+def _lists(field: pd.Series) -> pa.LargeListArray:
+    lists = pa.array(field)
+    return lists.combine_chunks() if isinstance(lists, pa.ChunkedArray) else lists
 
 
 def event_counts(inputs: pd.DataFrame) -> NDArray[np.int64]:
@@ -120,3 +151,14 @@ def has_data(inputs: pd.DataFrame) -> NDArray[np.bool_]:
         filled = np.append(0, np.cumsum(~empty.to_numpy(zero_copy_only=False)))
         found |= np.diff(filled[offsets]) > 0
     return found
+
+
+def fingerprints(inputs: pd.DataFrame) -> NDArray[np.uint64]:
+    """A hash of each user's events, whatever their order."""
+    hashes, offsets = np.zeros(1, np.uint64), np.zeros(len(inputs) + 1, np.int64)
+    for name in sorted(event_fields(inputs.columns)):
+        offsets, events = flatten(inputs[name])
+        coded = events.dictionary_encode()
+        own = pd.util.hash_array(coded.dictionary.to_numpy(zero_copy_only=False))
+        hashes = pd.util.hash_array(hashes + own[coded.indices.to_numpy()])
+    return np.diff(np.append(np.uint64(0), np.cumsum(hashes))[offsets])

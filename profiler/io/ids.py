@@ -38,10 +38,10 @@ _SUFFIXES = (*_TABLES, ".txt", ".text", ".log", ".dat", ".data", ".md", ".train"
 _PART_FOLDER = r"(?i).*=.*|[\d_.-]+|(?:day|week|month|part|batch|run)\W?\d+"
 
 
-def clean_ids(cells: pd.Series, where: Callable[[Any], str]) -> pd.Series:
+def clean_ids(cells: pd.Series, where: Callable[[Any], str], of: str = "users") -> pd.Series:
     """Ids as they are compared and written, empty where a row has none. Rounded ids are refused.
 
-    ``where`` places an index of ``cells`` for the message.
+    ``where`` places an index of ``cells`` for the message, and ``of`` is what the ids name.
     """
     ids = pa.chunked_array([pa.array(cells, pa.large_string())]).combine_chunks()
     if not pc.all(pc.ascii_is_alnum(ids), min_count=0).as_py():
@@ -54,7 +54,7 @@ def clean_ids(cells: pd.Series, where: Callable[[Any], str]) -> pd.Series:
     if rounded := _rounded(pc.unique(ids)):
         row = cells.index[pc.index(ids, rounded).as_py()]
         raise ProfilerError(
-            f"{where(row)}: the id {rounded!r} was rounded by a spreadsheet, which merges users; "
+            f"{where(row)}: the id {rounded!r} was rounded by a spreadsheet, which merges {of}; "
             "export the ids again as text"
         )
     return pd.Series(to_pandas(ids).array, cells.index, name=cells.name)

@@ -10,17 +10,21 @@ from functools import cached_property
 from typing import Any, Literal, Self
 
 from profiler.errors import AmbiguousError, ProfilerError
-from profiler.io import headings
+from profiler.io import event_columns, fields, headings
+from profiler.io.event_columns import EVENT_OPTIONS, match_fields, names_events
 from profiler.io.evidence import Column, Sample
 from profiler.io.header import INDEX, Headings, listed
 from profiler.io.headings import SOGOU_TARGETS, key
 from profiler.io.id_column import IdSearch, matching_columns
-from profiler.io.text_column import find_texts, likeliest_text, trained_texts
+from profiler.io.text_column import find_texts, headed_texts, likeliest_text, trained_texts
 from profiler.io.time_column import dated_columns, find_time
 from profiler.io.values import label_key
 
 #: The keyword arguments of `read_users`.
 Given = Mapping[str, Any]
+#: The keyword for each option that is typed once for each of its values.
+KEYWORDS = {f"{kind}_column": f"{kind}_columns" for kind in (fields.TEXT, *EVENT_OPTIONS)}
+KEYWORDS |= {"target": "targets", "feature": "features"}
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,15 @@ class Schema:
     values: list[str] = field(default_factory=list)
     #: For each column that came from a joined table, the column that the table was joined by.
     joins: dict[str, str] = field(default_factory=dict)
+    #: Text columns that describe the user and not the row, such as a bio. They count once.
+    user_texts: list[str] = field(default_factory=list)
+    #: The column of each named field, such as ``item:app``. A field keeps its name in new data.
+    fields: dict[str, str] = field(default_factory=dict)
+    #: For some fields, what separates the items in a cell, or the decimal mark.
+    separators: dict[str, str] = field(default_factory=dict)
+    decimals: dict[str, str] = field(default_factory=dict)
+    #: Whether dates such as 1/11/2001 have the day first; None if nothing has shown it.
+    day_first: bool | None = None
     #: Columns that the format itself says have several tags a row, as fastText's can.
     tag_columns: list[str] = field(default_factory=list)
     has_header: bool = True
@@ -57,8 +70,13 @@ class Schema:
         return Headings(self.columns)
 
     @property
+    def has_events(self) -> bool:
+        """Whether the rows have items, actions or values, so that text is optional."""
+        return bool(fields.named_fields(self.fields, *EVENT_OPTIONS))
+
+    @property
     def roles(self) -> dict[str, str]:
-        """Each column's role: id, text, time, feature, target or ignored."""
+        """Each column's role: id, text, item, action, value, time, feature, target or ignored."""
         roles = dict.fromkeys(self.columns, "ignored")
         ids = [self.id] if self.id else []
         for role, names in [
@@ -66,6 +84,9 @@ class Schema:
             ("id", ids),
             ("text", self.texts),
             ("feature", self.features),
+            ("value", self.values),
+            ("action", self.actions),
+            ("item", self.items),
             ("target", self.targets),
         ]:
             roles |= dict.fromkeys(names, role)
@@ -75,6 +96,8 @@ class Schema:
         """The roles in a few words."""
         user = {"row": "the row's number", "file": "the file's name"}.get(self.ids, self.id)
         roles: dict[str, Sequence[str | None]] = {"id": [user], "text": self.texts}
+        events = {"items": self.items, "actions": self.actions, "values": self.values}
+        roles |= {role: names for role, names in events.items() if names}
         roles |= {"time": [self.time], "targets": targets}
         roles |= {"side columns": self.features} if self.features else {}
         said = {role: [name for name in names if name] for role, names in roles.items()}
@@ -122,6 +145,11 @@ class Schema:
 
 def sogou_schema(columns: list[str], given: Given) -> Schema:
     """The schema of a file in the Sogou layout. Any columns after ``text`` are of its folders."""
+    if names_events(given) or ((trained := given.get("schema")) and trained.fields):
+        raise ProfilerError(
+            "data in the Sogou layout has only ids, labels and queries, and no other fields; "
+            "give a table with a header"
+        )
     ids = asked_ids(given) or "column"
     folders = columns[columns.index("text") + 1 :]
     dates = [name for name in folders if key(name) in headings.TIME_NAMES]
@@ -130,10 +158,15 @@ def sogou_schema(columns: list[str], given: Given) -> Schema:
     return Schema(columns, ids, user, ["text"], time, dates, is_sogou=True)
 
 
-def decide_schema(sample: Sample, given: Given, trained: Schema | None = None) -> Schema:
-    """The schema of a table of users. Where two readings remain, the error has each in full."""
+def decide_schema(
+    sample: Sample, given: Given, trained: Schema | None = None, lenient: bool = False
+) -> Schema:
+    """The schema of a table of users. Where two readings remain, the error has each in full.
+
+    With ``lenient``, the table need only have some of the ``trained`` fields.
+    """
     try:
-        return _decide(sample, given, trained)
+        return _decide(sample, given, trained, lenient)
     except AmbiguousError as doubt:
         raise AmbiguousError(doubt.cause, _complete(doubt, sample, given, trained)) from None
 
@@ -169,6 +202,7 @@ def expected_headings(given: Given, trained: Schema | None) -> list[str]:
     """The names that would mark a row as the header."""
     named = [given.get("id_column"), given.get("time_column"), *named_targets(given)]
     named += [*(given.get("text_columns") or ()), *(given.get("features") or ())]
+    named += [name for option in EVENT_OPTIONS.values() for name in given.get(option) or ()]
     named += trained.columns if trained and trained.has_header else []
     own = [str(name) for name in named if name and not str(name).isdecimal()]
     return [*headings.USER_NAMES, *own]
@@ -180,7 +214,7 @@ def _complete(
     """The readings of a doubt with all the options that each needs, less any that cannot work."""
     readings: dict[str, Mapping[str, object]] = {}
     for reading, options in doubt.readings.items():
-        keywords = {"text_columns" if n == "text_column" else n: v for n, v in options.items()}
+        keywords = {KEYWORDS.get(n, n): v for n, v in options.items()}
         try:
             decide_schema(sample, {**given, **keywords}, trained)
             readings[reading] = options
@@ -193,7 +227,8 @@ def _complete(
     return readings or dict(doubt.readings)
 
 
-def _decide(sample: Sample, given: Given, trained: Schema | None) -> Schema:
+def _decide(sample: Sample, given: Given, trained: Schema | None, lenient: bool) -> Schema:
+    model = trained  # Its fields are needed even where its columns say nothing about this table.
     classes = trained.classes if trained else {}
     wanted: Literal["here", "elsewhere", "unwanted"] = (
         "elsewhere" if given.get("labels") else "unwanted" if classes else "here"
@@ -204,27 +239,67 @@ def _decide(sample: Sample, given: Given, trained: Schema | None) -> Schema:
     )
     if trained and not sample.has_header:
         names = None if given.get("text_columns") else _trained_names(sample, trained, to_score)
+        if not names and trained.has_events and not names_events(given):
+            raise ProfilerError(
+                f"{sample.name} has no header, and its columns are not those of the model, "
+                f"{listed(trained.columns)}; give it a header"
+            )
         sample, trained = (sample.renamed(names), trained) if names else (sample, None)
     sample = _with_targets(sample, {name: classes[name] for name in to_score}, bool(trained))
-    columns = Headings(list(sample.columns), sample.name)
+    columns = Headings([*sample.columns, *sample.joined], sample.name)
+    if trained and not lenient:
+        _require_joined(sample.name, columns, given, trained)
     asked = [*(given.get("features") or ()), *([] if given.get("labels") else named_targets(given))]
     taken = {*filter(None, map(columns.find, asked))}
     user = columns.require(given["id_column"]) if given.get("id_column") else None
     time = columns.require(given["time_column"]) if given.get("time_column") else None
-    texts = [*dict.fromkeys(map(columns.require, given.get("text_columns") or ()))]
+    texts = _named(columns, given, "text_columns")
     known = trained or Schema([])
     texts = texts or trained_texts(columns, known.texts)
-    taken |= {*filter(None, [user, time])}
+    found: dict[str, str] = {}
+    for kind, option in EVENT_OPTIONS.items():
+        found |= match_fields(kind, _named(columns, given, option), model and model.fields, columns)
+    has_events = bool(found)
+    if user and user in found.values():
+        raise ProfilerError(f"column {user} cannot be both the id and an input")
+    taken |= {*filter(None, [user, time, *found.values()])}
 
     ids = asked_ids(given)
     if ids is None:
-        reserved = texts or likeliest_text(sample, taken)
+        reserved = texts or ([] if has_events else likeliest_text(sample, taken))
         search = IdSearch(sample, {*taken, *reserved}, wanted, frozenset().union(*classes.values()))
         ids, user = _find_ids(search, columns, trained)
-    dates = [one.name for one in dated_columns(sample) if one.name not in (user, *texts)]
-    texts = texts or find_texts(sample, {*taken, *dates, user or ""}, known.texts, known.headings)
+    unlike_dates = (user, *texts, *found.values())
+    dates = [one.name for one in dated_columns(sample) if one.name not in unlike_dates]
+    taken |= {*dates, user or ""}
+    if not texts and not has_events:
+        texts = find_texts(sample, taken, known.texts, known.headings)
+    elif not texts and (model is None or trained is None or known.texts):
+        texts = headed_texts(sample, taken)
+        if len(known.texts) == 1 and not texts and not lenient:
+            raise _lacking(sample.name, [fields.field_name(fields.TEXT, known.texts[0])])
+    found = _text_fields(texts, model, columns) | found
+
     bounds = [str(given[end]) for end in ("since", "until") if given.get(end)]
-    time = time or find_time(sample, dates, bounds, known.time)
+    if model and fields.time_fields(model.fields):
+        (name,) = fields.time_fields(model.fields)
+        time = time or columns.named(model.fields[name]) or columns.named(fields.column_of(name))
+        found[name] = time or ""
+    elif model is None and (time or has_events):
+        time = time or find_time(sample, _readable(sample, dates), bounds, None, needed=True)
+        found |= {fields.field_name(fields.TIME, time): time} if time else {}
+    else:
+        time = time or find_time(sample, dates, bounds, known.time)
+    absent = [name for name, column in found.items() if not column]
+    if absent and not (lenient and (texts or len(absent) < len(found))):
+        raise _lacking(sample.name, absent)
+    reads_time = time and (bounds or fields.time_fields(found))
+    day_first = event_columns.find_day_order(sample, time) if time and reads_time else None
+
+    def of_kind(kind: str) -> list[str]:
+        return [found[name] for name in fields.named_fields(found, kind) if found[name]]
+
+    once = Headings(known.user_texts)
     return Schema(
         columns.names,
         ids,
@@ -232,15 +307,68 @@ def _decide(sample: Sample, given: Given, trained: Schema | None) -> Schema:
         texts,
         time,
         dates if time in (None, *dates) else [time or "", *dates],
+        items=of_kind(fields.ITEM),
+        actions=of_kind(fields.ACTION),
+        values=of_kind(fields.VALUE),
+        joins={name: by for name, (_, by) in sample.joined.items()},
+        user_texts=[one for one in texts if sample.describes_users(one, user) or once.named(one)],
+        fields=found,
+        separators=event_columns.find_separators(sample, found, model and model.separators),
+        decimals=event_columns.find_decimals(sample, found, known.decimals),
+        day_first=model.day_first if model and day_first is None else day_first,
         tag_columns=["label"] * _has_several_labels(sample),
         has_header=sample.has_header,
         is_sogou=_is_sogou_copy(columns.names),
     )
 
 
+def _named(columns: Headings, given: Given, option: str) -> list[str]:
+    return [*dict.fromkeys(map(columns.require, given.get(option) or ()))]
+
+
+def _readable(sample: Sample, dates: list[str]) -> list[str]:
+    return [name for name in dates if event_columns.holds_dates(sample.columns[name])]
+
+
+def _text_fields(texts: list[str], model: Schema | None, columns: Headings) -> dict[str, str]:
+    """Each of several text columns is a field too, unless they are a run such as query1, query2."""
+    if model is None:
+        several = len({headings.stem(name) for name in texts}) > 1
+        return match_fields(fields.TEXT, texts if several else [], None, columns)
+    own = fields.text_fields(model.fields)
+    return match_fields(fields.TEXT, texts if len(texts) == len(own) else [], own, columns)
+
+
+def _lacking(file: str, absent: Sequence[str]) -> ProfilerError:
+    return ProfilerError(
+        f"{file} lacks {listed([*map(fields.column_of, absent)])}, which the model or the files "
+        f"before it have; add what is missing, or name what stands for it with "
+        f"--{fields.kind_of(absent[0])}-column"
+    )
+
+
+def _require_joined(file: str, columns: Headings, given: Given, trained: Schema) -> None:
+    """Ask for the tables that gave a model some of its columns, if the data lacks them."""
+    roles = trained.roles
+    absent = [
+        name
+        for name in trained.joins
+        if roles.get(name) not in ("ignored", "target")
+        and not columns.named(name)
+        and not (given.get(f"{roles.get(name)}_columns") or given.get(f"{roles.get(name)}_column"))
+    ]
+    if absent:
+        keys = listed([*dict.fromkeys(trained.joins[name] for name in absent)])
+        raise ProfilerError(
+            f"{file} lacks {listed(absent)}, which training took from a table joined by {keys}; "
+            "give each such table with --join FILE"
+        )
+
+
 def _trained_names(sample: Sample, trained: Schema, targets: Collection[str]) -> list[str] | None:
     """The trained columns' names for a table without a header, if its values fit their roles."""
     roles, classes = trained.roles, frozenset().union(*trained.classes.values())
+    own = [name for name in trained.columns if name not in trained.joins]
 
     def fits(name: str, column: Column) -> bool:
         is_label = _holds(column, classes)
@@ -252,8 +380,8 @@ def _trained_names(sample: Sample, trained: Schema, targets: Collection[str]) ->
             return is_label or not (column.is_coded or column.is_varied or column.may_be_text)
         return True
 
-    unlabelled = [name for name in trained.columns if roles[name] != "target"]
-    for names in (trained.columns, unlabelled):
+    unlabelled = [name for name in own if roles[name] != "target"]
+    for names in (own, unlabelled):
         has_targets = all(map(Headings(names).named, targets))
         if len(names) == len(sample.columns) and has_targets and all(map(fits, names, sample)):
             return names

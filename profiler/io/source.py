@@ -140,7 +140,7 @@ class Source:
     [['1', '杭州'], ['2', '成都']]
     """
 
-    paths: Location | Sequence[Location]
+    paths: "Location | Sequence[Location | File | Source]"
     encoding: str | None = None
     delimiter: str | None = None
     encodings: Sequence[str] | None = None
@@ -168,20 +168,25 @@ class Source:
     @property
     def locations(self) -> list[Path]:
         """The paths as they were given."""
+        return [one.path if isinstance(one, File) else one for one in self._parts]
+
+    @property
+    def _parts(self) -> list[Path | File]:
         given = [self.paths] if isinstance(self.paths, str | os.PathLike) else self.paths
-        return [Path(path) for path in given]
+        nested = (one._parts if isinstance(one, Source) else [one] for one in given)
+        return [one if isinstance(one, File) else Path(one) for some in nested for one in some]
 
     @property
     def name(self) -> str:
         """What to call the source in a message."""
-        return ", ".join(map(_name, self.locations))
+        return ", ".join(map(_name, self._parts))
 
     @cached_property
     def files(self) -> list[File]:
         """Every file once, however many links lead to it; those of a folder in name order."""
         seen: set[Path] = set()
         try:
-            files = [file for path in self.locations for file in _files(path, seen)]
+            files = [file for path in self._parts for file in _files(path, seen)]
         except OSError as error:
             place = error.filename or self.name
             raise ProfilerError(f"cannot read {place}: {error.strerror}") from error
@@ -198,18 +203,22 @@ def is_data_file(path: Path, folder: Path) -> bool:
     return not is_hidden(path.relative_to(folder).parts)
 
 
-def _name(path: Path) -> str:
+def _name(path: Path | File) -> str:
+    if isinstance(path, File):
+        return path.name
     return "standard input" if str(path) == "-" else str(path)
 
 
-def _files(path: Path, seen: set[Path]) -> list[File]:
+def _files(path: Path | File, seen: set[Path]) -> list[File]:
+    if isinstance(path, File):
+        return [path]
     if str(path) == "-":
-        return [_spool(_name(path), sys.stdin.buffer)]
+        return [spool(_name(path), sys.stdin.buffer)]
     if not path.exists():
         raise ProfilerError(f"cannot read {path}: there is no such file or folder")
     if not path.is_dir() and not path.is_file():
         with path.open("rb") as pipe:
-            return [_spool(str(path), pipe)]
+            return [spool(str(path), pipe)]
     folder = Path(os.path.abspath(path if path.is_dir() else path.parent))  # noqa: PTH100
     above = list(takewhile(lambda name: "=" in name, reversed(folder.parts)))[::-1]
     return [
@@ -240,7 +249,7 @@ def _partitions(folders: Sequence[str]) -> dict[str, str]:
     return {unquote(k): "" if v == _HIVE_MISSING else unquote(v) for k, v in pairs if k}
 
 
-def _spool(name: str, pipe: IO[bytes]) -> File:
+def spool(name: str, pipe: IO[bytes]) -> File:
     """Copy a pipe, as grouping users takes two passes.
 
     The copy has no name in any folder, so it is gone however the process ends.

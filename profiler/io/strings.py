@@ -26,3 +26,10 @@ _PANDAS_TYPES = {pa.string(): STRING, pa.large_string(): STRING}
 def to_pandas(arrow: pa.Table | pa.RecordBatch | pa.Array) -> Any:
     """An Arrow table as a frame, or an array as a series, with its text as `STRING`."""
     return arrow.to_pandas(types_mapper=_PANDAS_TYPES.get)
+
+
+def to_arrow(cells: pd.Series) -> pa.Array:
+    """A series as one array, with its text as large strings. NaN stays a number."""
+    is_text = pd.api.types.is_string_dtype(cells.dtype)
+    array = pa.array(cells, pa.large_string()) if is_text else pa.array(cells, from_pandas=False)
+    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from profiler.errors import AmbiguousError, ProfilerError
 from profiler.io import headings
-from profiler.io.evidence import Column, Sample
+from profiler.io.evidence import NUMBER, Column, Sample
 from profiler.io.header import INDEX, Headings, listed
 from profiler.io.headings import TEXT_NAMES, key, stem
 
@@ -34,6 +34,12 @@ def _text_candidates(sample: Sample, taken: Collection[str]) -> tuple[list[Colum
         and one.may_be_text
     ]
     return named, others
+
+
+def headed_texts(sample: Sample, taken: Collection[str]) -> list[str]:
+    """The columns whose heading says text. A log of items needs none, so no other is guessed."""
+    named = _text_candidates(sample, taken)[0]
+    return [one.name for one in named if not (one.is_flag or one.mostly(NUMBER))]
 
 
 def likeliest_text(sample: Sample, taken: Collection[str]) -> list[str]:

@@ -31,9 +31,13 @@ def dated_columns(sample: Sample) -> list[Column]:
 
 
 def find_time(
-    sample: Sample, dates: list[str], bounds: Sequence[str], trained: str | None
+    sample: Sample,
+    dates: list[str],
+    bounds: Sequence[str],
+    trained: str | None,
+    needed: bool = False,
 ) -> str | None:
-    """The column that dates a row. A doubt is an error only if a window has ``bounds``."""
+    """The column that dates a row. A doubt is an error if it is ``needed`` or has ``bounds``."""
     columns = [sample.columns[name] for name in dates]
     # A clock time alone, a weekday, a duration or a birthday cannot date a row.
     found = [
@@ -46,7 +50,7 @@ def find_time(
     own = Headings(dates).named(trained) if trained else None
     are_days = all(key(name) in headings.EVENT_DAYS for name in found)
     found = [own] if own else exact[:1] or (found[:1] if are_days else found)
-    if len(found) > 1 and bounds:
+    if len(found) > 1 and (bounds or needed):
         raise AmbiguousError(
             f"cannot tell which column of {sample.name} dates its rows",
             {f"{name!r} does": {"time_column": name} for name in found[:5]},

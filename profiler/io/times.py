@@ -42,7 +42,12 @@ _UNIX_TIME = r"(?:[12][0-9]{8}|(?:1[0-9]|[3-9])[0-9]{8}(?:[0-9]{3}){0,3})(?:\.[0
 _GIVE_ZONE = "give --timezone, such as Asia/Shanghai, +08:00 or UTC"
 
 
-def parse_dates(cells: pd.Series, counts: bool = True, timezone: str | None = None) -> pd.Series:
+def parse_dates(
+    cells: pd.Series,
+    counts: bool = True,
+    timezone: str | None = None,
+    day_first: bool | None = None,
+) -> pd.Series:
     """Read dates and times, as people and programs write them, into local clock times.
 
     Parameters
@@ -54,7 +59,8 @@ def parse_dates(cells: pd.Series, counts: bool = True, timezone: str | None = No
         column might hold plain numbers.
     timezone : str, optional
         An IANA name or an offset, to which instants are converted. Without it, a time with an
-        offset keeps the clock that it shows, and a UTC or Unix time is an error.
+        offset keeps the clock that it shows, and a UTC or Unix time is an error. ``day_first`` says
+    how to read 1/11/2001; by default the other cells must show it.
 
     Returns
     -------
@@ -71,7 +77,7 @@ def parse_dates(cells: pd.Series, counts: bool = True, timezone: str | None = No
     zone = None if timezone is None else parse_zone(timezone)
 
     def local(written: pd.Series) -> pd.Series:
-        clock, offset = _read(written, counts)
+        clock, offset = _read(written, counts, day_first)
         if zone is None:
             _refuse_utc(written, offset)
             return clock
@@ -121,6 +127,8 @@ class Window:
     since: datetime | None
     until: datetime | None
     timezone: str | None = None
+    #: How cells such as 1/11/2001 are read, where that is known.
+    day_first: bool | None = None
 
     @classmethod
     def of(
@@ -151,7 +159,7 @@ class Window:
 
     def _inside(self, written: pd.Series) -> pd.Series:
         """1 for a time inside, 0 for one outside, and NaN for a cell that is no time."""
-        clock, offset = _read(written, counts=True)
+        clock, offset = _read(written, True, self.day_first)
         is_instant = offset.notna()
         inside = clock.notna()
         for end, bound in (("since", self.since), ("until", self.until)):
@@ -241,9 +249,11 @@ def _refuse_utc(written: pd.Series, offset: pd.Series) -> None:
         raise Ambiguous(in_utc.iloc[0], reason)
 
 
-def _read(written: pd.Series, counts: bool) -> tuple[pd.Series, pd.Series]:
+def _read(
+    written: pd.Series, counts: bool, day_first: bool | None = None
+) -> tuple[pd.Series, pd.Series]:
     """The clock that each cell shows, and its offset from UTC: NaT if it states none."""
-    text = _standardised(written, counts)
+    text = _standardised(written, counts, day_first)
     parts = pc.extract_regex(pa.array(text), _ZONED)
     time, zones, rest = (to_pandas(pc.struct_field(parts, n)) for n in range(3))
     offsets = {zone: _offset(zone.upper()) for zone in zones.dropna().unique()}
@@ -265,9 +275,9 @@ def _offset(zone: str) -> timedelta | None:
     return None if offset > _LONGEST_OFFSET else offset if parts[1] == "+" else -offset
 
 
-def _standardised(written: pd.Series, counts: bool) -> pd.Series:
+def _standardised(written: pd.Series, counts: bool, day_first: bool | None = None) -> pd.Series:
     """The cells with each numeric date as year-month-day, and a space before its time."""
-    text = _year_first(written.str.normalize("NFKC").str.strip(), written)
+    text = _year_first(written.str.normalize("NFKC").str.strip(), written, day_first)
     if counts:
         text = text.str.replace(r"^((?:19|20)\d\d)(\d\d)(\d\d)(?:\.0)?$", r"\1-\2-\3", regex=True)
         text = text.str.replace(r"^(20\d\d)(\d\d)(\d\d)[T ]?(\d\d)", r"\1-\2-\3 \4", regex=True)
@@ -317,18 +327,30 @@ def _unix_times(text: pd.Series) -> pd.Series:
     return microseconds.astype("datetime64[us]").reindex(text.index)
 
 
-def _year_first(text: pd.Series, written: pd.Series) -> pd.Series:
-    """Turn 18/11/2013 and 11/18/2013 round, by the order that the column shows."""
-    parts = text[text.str.match(_YEAR_LAST)].str.extract(_YEAR_LAST).dropna()
-    if parts.empty:
+def day_comes_first(cells: pd.Series) -> bool | None:
+    """Whether dates such as 18/11/2013 have the day first; None if none of them shows it."""
+    parts = _year_last_parts(cells.str.strip())
+    days, months = ((parts[n].astype(int) > 12).sum() for n in (0, 2))
+    if days > months or (len(parts) and (parts[1] == ".").all()):
+        return True
+    return False if months else None
+
+
+def _year_last_parts(text: pd.Series) -> pd.DataFrame:
+    return text[text.str.match(_YEAR_LAST)].str.extract(_YEAR_LAST).dropna()
+
+
+def _year_first(text: pd.Series, written: pd.Series, day_first: bool | None) -> pd.Series:
+    """Turn 18/11/2013 and 11/18/2013 round, by default in the order that the column shows."""
+    if not text.str.match(_YEAR_LAST).any():
         return text
-    first, second = parts[0].astype(int), parts[2].astype(int)
-    day_first = (first > 12).sum() > (second > 12).sum() or (parts[1] == ".").all()
-    if not day_first and (second <= 12).all() and (first != second).any():
-        raise Ambiguous(
-            written[(first != second).idxmax()],
-            "may have the day or the month first; write dates as YYYY-MM-DD",
-        )
+    if day_first is None and (day_first := day_comes_first(text)) is None:
+        parts = _year_last_parts(text)
+        if (differ := parts[0].astype(int) != parts[2].astype(int)).any():
+            raise Ambiguous(
+                written[differ.idxmax()],
+                "may have the day or the month first; write dates as YYYY-MM-DD",
+            )
 
     def turn(date: re.Match[str]) -> str:
         day, month = (date[1], date[3]) if day_first else (date[3], date[1])

@@ -42,7 +42,7 @@ def explain_in(
     with step("Looking for the user") as advance:
         for users in stream_for_model(job):
             if user in users.ids:
-                found = inputs_of(users.texts, users.features).iloc[users.ids.index(user)]
+                found = users.to_frame().iloc[users.ids.index(user)]
             advance(len(users))
     if found is None:
         raise ProfilerError(f"there is no user {user!r} in the data")
@@ -91,7 +91,7 @@ def audience(model: ModelLike, data: Data, **options: Any) -> dict[str, Any]:
 
     def batches() -> Iterator[tuple[pd.DataFrame, pd.Series | None]]:
         for users in stream_for_model(job, [] if by is None else [by]):
-            check.add(inputs := inputs_of(users.texts, users.features[side]))
+            check.add(inputs := inputs_of(users.texts, users.features[side], users.fields))
             yield inputs, None if by is None else users.features[by]
         check.finish()
 

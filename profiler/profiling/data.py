@@ -7,12 +7,14 @@ from typing import Any
 
 from profiler.errors import AmbiguousError, ProfilerError, require_choice
 from profiler.io import Users, read_users, stream_users
+from profiler.io.frames import with_sources
+from profiler.io.output import check_output
 from profiler.io.schema import Schema
+from profiler.io.users.joins import split_join
 from profiler.io.users.reading import stream_unlabelled
 from profiler.io.users.records import Options
 from profiler.profiling.inputs import (
     dataset_of,
-    inputs_of,
     sample_unlabelled,
     schema_of,
     side_columns,
@@ -25,7 +27,7 @@ from profiler.tasks.job import Dataset, Job
 
 def read_labelled(job: Job) -> Dataset:
     """The users who have labels and, for training, a sample of those who have none."""
-    options = reading_options(job.options, labelled=True)
+    options = _options(job, labelled=True)
     if job.model is not None:
         asked = options["targets"]
         for name in asked:
@@ -43,15 +45,15 @@ def read_labelled(job: Job) -> Dataset:
     if users.unlabelled is None:
         return data
     batches = chain([users.unlabelled], more_unlabelled(job, users.schema))
-    frames = (inputs_of(batch.texts, batch.features) for batch in batches)
-    return replace(data, unlabelled=sample_unlabelled(frames, users.texts.joined))
+    frames = (batch.to_frame() for batch in batches)
+    return replace(data, unlabelled=sample_unlabelled(frames, data.inputs))
 
 
 def more_unlabelled(job: Job, schema: Schema) -> Iterator[Users]:
     """The users of ``--unlabelled``, read by the ``schema`` of the training data where it fits."""
     if not (path := job.options["unlabelled"]):
         return
-    options: Options = {name: job.options[name] for name in ("since", "until", "exclude")}  # type: ignore[assignment]
+    options: Options = {name: job.options[name] for name in ("since", "until", "exclude", "join")}  # type: ignore[assignment]
     options |= {"features": job.options["feature"], "quotes": job.source.quotes}
     options["schema"] = replace(schema, columns=[]) if schema.is_sogou else schema
     try:
@@ -68,7 +70,7 @@ def more_unlabelled(job: Job, schema: Schema) -> Iterator[Users]:
 def stream_for_model(job: Job, more_columns: Sequence[str] = ()) -> Iterator[Users]:
     """Every user, in flat memory, read as the model's training data was."""
     assert job.model is not None
-    options = reading_options(job.options, labelled=False)
+    options = _options(job, labelled=False)
     options |= {
         "features": [*side_columns(job.model), *more_columns],
         "schema": schema_of(job.model),
@@ -80,6 +82,17 @@ def read_batches(job: Job) -> Iterator[Dataset]:
     """`stream_for_model` as the engine takes it."""
     assert job.model is not None
     return checked_batches(job.model, map(dataset_of, stream_for_model(job)))
+
+
+def _options(job: Job, labelled: bool) -> Options:
+    """The options of `read_users`. A joined table is an input too, so no output may replace it."""
+    options = reading_options(job.options, labelled)
+    options["join"] = with_sources(list(job.options["join"]), "the joined DataFrame")
+    tables = [split_join(one)[0] for one in options["join"]]
+    others = map(job.options.get, ("vectors_out", "output", "next_out"))
+    for output in filter(None, [job.output, job.report, *others] if tables else ()):
+        check_output(output, tables)
+    return options
 
 
 def _types(users: Users) -> dict[str, Any]:

@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from profiler.errors import ProfilerError
 from profiler.form import Array
 from profiler.io import Users
-from profiler.io.fields import kind_of
+from profiler.io.fields import column_of, event_counts, event_fields, fingerprints, has_data
+from profiler.io.fields import inputs_of as inputs_of
 from profiler.io.schema import Schema
-from profiler.io.texts import Texts
 from profiler.io.users.sampling import UserSample
 from profiler.model.loading import ModelLike, as_model
 from profiler.model.model import Model
@@ -20,27 +19,12 @@ from profiler.progress import notices, step
 from profiler.tasks.job import Dataset
 
 TASK, TEXT = "users", "text"
-_ONLY_TEXT = pd.Index([TEXT])
+_CONTENTS = " contents"
 
 
 def open_model(model: ModelLike) -> Model:
     """The model in a file or in a fitted `Profiler`. One of another task is refused."""
     return as_model(model, TASK)
-
-
-def inputs_of(
-    texts: Any, side: pd.DataFrame | None = None, fields: pd.DataFrame | None = None
-) -> pd.DataFrame:
-    """The frame for a str or a list of str a user, and any side columns and named fields."""
-    # pandas' own string type would copy every text, and refuses lone surrogates.
-    cells = np.array(Texts.of(texts).joined, object)[:, None]
-    frame = pd.DataFrame(cells, columns=_ONLY_TEXT.view(), dtype=object, copy=False)
-    if side is not None and (clash := [n for n in side.columns if n == TEXT or kind_of(n)]):
-        raise ProfilerError(f"a side column cannot be named {clash[0]!r}")
-    more = [one for one in (side, fields) if one is not None and not one.columns.empty]
-    if not more:
-        return frame
-    return pd.concat([frame, *(one.reset_index(drop=True) for one in more)], axis=1)
 
 
 def has_text(inputs: pd.DataFrame) -> Array:
@@ -67,7 +51,7 @@ def dataset_of(users: Users, types: dict[str, Any] | None = None) -> Dataset:
     reading = users.reading.to_dict() | {"files": [Path(one).name for one in users.reading.files]}
     return Dataset(
         pd.Series(users.ids, name="user_id", dtype=object),
-        inputs_of(users.texts, users.features, users.fields),
+        users.to_frame(),
         users.labels,
         types or {},
         record={"layout": users.layout, "reading": reading, "schema": users.schema.to_dict()},
@@ -77,23 +61,40 @@ def dataset_of(users: Users, types: dict[str, Any] | None = None) -> Dataset:
 def schema_of(model: Model) -> Schema | None:
     """How the model's training files were read; None if it was not trained on files."""
     classes = {target.name: target.classes for target in model.targets}
-    return Schema.of_record(model.summary.get("data", {}), classes)
+    schema = Schema.of_record(model.summary.get("data", {}), classes)
+    if schema is None and (fields := field_columns(model)):
+        return Schema([], fields={name: column_of(name) for name in fields})
+    return schema
 
 
 def sample_unlabelled(
-    frames: Iterable[pd.DataFrame], labelled: Iterable[str]
+    frames: Iterable[pd.DataFrame], labelled: Iterable[str] | pd.DataFrame
 ) -> pd.DataFrame | None:
     """Users from all through a stream of inputs, in bounded memory; None if there are none.
 
-    A text is taken once, and not at all if it is empty or one of the ``labelled`` users' texts.
+    Equal users are taken once, and not at all if they are empty or equal one of the ``labelled``
+    users, who are given as inputs or as texts.
     """
-    known, sample = {"", *labelled}, UserSample(TEXT, TEXT)
+    known = {"", *(_contents(labelled) if isinstance(labelled, pd.DataFrame) else labelled)}
+    sample = UserSample(_CONTENTS, TEXT, event_counts)
     with step("Reading unlabelled users") as advance:
         for frame in frames:
-            sample.add(frame[np.array([text not in known for text in frame[TEXT]], bool)])
+            contents = _contents(frame)
+            is_new = np.array([one not in known for one in contents], bool)
+            keyed = frame.assign(**{_CONTENTS: pd.Series(contents, frame.index, object)})
+            sample.add(keyed[is_new])
             advance(len(frame))
     if not (kept := list(sample.frames())):
         return None
-    users = pd.concat(kept).drop_duplicates(TEXT, ignore_index=True)
+    users = pd.concat(kept).drop_duplicates(_CONTENTS, ignore_index=True).drop(columns=_CONTENTS)
     notices.info("Learning from %s unlabelled users too.", f"{len(users):,}")
     return users
+
+
+def _contents(inputs: pd.DataFrame) -> list[str]:
+    """A string a user that is the same for equal texts and events, and empty for neither."""
+    texts: list[str] = inputs[TEXT].tolist()
+    if not event_fields(inputs.columns):
+        return texts
+    users = zip(texts, fingerprints(inputs).tolist(), has_data(inputs).tolist(), strict=True)
+    return [f"{text}\n{events}" if filled else "" for text, events, filled in users]

@@ -22,7 +22,35 @@ USERS: tuple[Option, ...] = (
         repeatable=True,
         metavar="COLUMN",
     ),
-    Option("time_column", "The column that --since and --until look at.", metavar="COLUMN"),
+    Option(
+        "item_column",
+        "A column of ids of things, such as products or apps. A cell may hold a list.",
+        repeatable=True,
+        metavar="COLUMN",
+    ),
+    Option(
+        "action_column",
+        "A column of what was done, such as view or buy.",
+        repeatable=True,
+        metavar="COLUMN",
+    ),
+    Option(
+        "value_column",
+        "A column of numbers that each row has, such as a price or a rating.",
+        repeatable=True,
+        metavar="COLUMN",
+    ),
+    Option(
+        "time_column",
+        "The column that dates each row, to learn from and for --since and --until.",
+        metavar="COLUMN",
+    ),
+    Option(
+        "join",
+        "A table of users or items, whose columns are added by the column that it shares.",
+        repeatable=True,
+        metavar="FILE[=COLUMN]",
+    ),
     Option("since", "Leave out rows before this date or time.", metavar="TIME"),
     Option("until", "Leave out rows after this date or time.", metavar="TIME"),
     Option(
@@ -166,12 +194,12 @@ AUDIT = (
     ),
 )
 
-_PLURALS = {"text_column": "text_columns", "target": "targets", "feature": "features"}
-
 
 def reading_options(given: Mapping[str, Any], labelled: bool) -> "Options":
     """Those of a command's options that `read_users` takes, under its names for them."""
+    from profiler.io.schema import KEYWORDS
+
     names = [option.name for option in (*READING, *USERS, *(LABELS if labelled else ()))]
     return cast(
-        "Options", {_PLURALS.get(name, name): given[name] for name in names if name in given}
+        "Options", {KEYWORDS.get(name, name): given[name] for name in names if name in given}
     )

@@ -49,17 +49,22 @@ class UserFile:
                 frame = frame.assign(**self.text.file.partitions)
                 yield frame.assign(**{TEXT: frame["text"]}) if texts else frame
             return
-        own = dict(zip(self.schema.columns, self.names, strict=True))
-        written = [own[name] for name in self.schema.texts]
+        # The schema's further columns are those of joined tables.
+        own = dict(zip(self.schema.columns, self.names, strict=False))
+        written = [own[name] for name in self.schema.texts if name in own]
+        of_rows = [
+            own[n] for n in self.schema.texts if n in own and n not in self.schema.user_texts
+        ]
         stored = [own[name] for name in wanted]
-        needed = list(dict.fromkeys([*stored, *(written if texts else [])]))
+        needed = list(dict.fromkeys([*stored, *(of_rows if texts else [])]))
         overflow = self.reader.header.names[-1] in written
         spaced = any(cell.startswith(" ") for cell in (self.reader.header.cells or ())[1:])
         for table in data_batches(self.reader, self.text.file, overflow, needed):
-            chosen = table.select([*stored, ROW]).rename_columns([*wanted, ROW])
+            cells = {n: _written(table[n], spaced) if n in written else table[n] for n in needed}
+            chosen = pa.table([*(cells[name] for name in stored), table[ROW]], [*wanted, ROW])
             if texts:
-                cells = [_written(table[name], spaced) for name in written]
-                chosen = chosen.append_column(TEXT, pc.binary_join_element_wise(*cells, "\t"))
+                parts = [cells[name] for name in of_rows] or [pa.repeat("", len(table))]
+                chosen = chosen.append_column(TEXT, pc.binary_join_element_wise(*parts, "\t"))
             yield to_pandas(chosen).set_index(ROW)
 
     def cells(self, columns: Sequence[str]) -> Iterator[pa.Table]:

@@ -7,11 +7,13 @@ from itertools import chain, islice
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from profiler import limits
-from profiler.io.strings import to_pandas
+from profiler.errors import ProfilerError
+from profiler.io import fields
+from profiler.io.events import gather, join_runs
+from profiler.io.strings import to_arrow, to_pandas
 from profiler.io.texts import check_length
 from profiler.io.users.records import ID, TEXT
 from profiler.io.users.sorting import sort_on_disk
@@ -67,7 +69,7 @@ def together(frames: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
 def merged(
     frames: Iterable[pd.DataFrame], varied: Counter[str] | None = None
 ) -> Iterator[pd.DataFrame]:
-    """A row a user, from rows that are adjacent, with the texts joined.
+    """A row a user, from rows that are adjacent, with texts joined and events in lists.
 
     Any other column of strings takes the user's commonest value, whatever the order of the rows,
     and ``varied`` counts the users who had several. A typed column, such as a position, takes
@@ -88,6 +90,11 @@ def merged(
         if len(waiting) > 1 and characters > limits.USER_CHARACTERS:
             texts = pd.concat([rows[TEXT] for rows in waiting])
             check_length("\t".join(texts), repr(last[ID].iloc[0]))
+        if fields.event_fields(frame.columns) and sum(map(len, waiting)) > limits.USER_EVENTS:
+            raise ProfilerError(
+                f"user {last[ID].iloc[0]!r} has more than the limit of {limits.USER_EVENTS:,} "
+                "events; is this a shared or automated account, or the wrong id column?"
+            )
     if waiting:
         yield _merge_runs(waiting, varied)
 
@@ -95,14 +102,17 @@ def merged(
 def _merge_runs(frames: list[pd.DataFrame], varied: Counter[str]) -> pd.DataFrame:
     frame = pd.concat(filter(len, frames), ignore_index=True)
     starts = _run_starts(frame[ID])
-    if len(starts) == len(frame):
+    events = {name: to_arrow(frame[name]) for name in fields.event_fields(frame.columns)}
+    if len(starts) == len(frame) and not events:
         return frame
-    users = frame.iloc[starts].reset_index(drop=True)
-    texts = pa.chunked_array([pa.array(frame[TEXT], pa.large_string())]).combine_chunks()
-    runs = pa.LargeListArray.from_arrays(np.append(starts, len(frame)), texts)
-    users[TEXT] = to_pandas(pc.binary_join(runs, pa.scalar("\t", pa.large_string())))
-    owners = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(frame)))
-    for name in frame.columns.drop([ID, TEXT]):
+    offsets, texts = np.append(starts, len(frame)), [TEXT, *fields.text_fields(frame.columns)]
+    users = frame.drop(columns=list(events)).iloc[starts].reset_index(drop=True)
+    for name in texts:
+        users[name] = to_pandas(join_runs(offsets, to_arrow(frame[name])))
+    for name, lists in gather(offsets, events).items():
+        users[name] = lists
+    owners = np.repeat(np.arange(len(starts)), np.diff(offsets))
+    for name in frame.columns.drop([ID, *texts, *events]):
         if not pd.api.types.is_string_dtype(frame[name].dtype):
             users[name] = frame[name].groupby(owners).min()
         elif not np.isin(_run_starts(frame[name]), starts).all():
@@ -138,17 +148,13 @@ def _runs(frames: Iterable[pd.DataFrame]) -> Iterator[pa.Table]:
     """The rows as tables, each but the last just over `SORT_BYTES`."""
     held, size = [], 0
     for frame in filter(len, frames):
-        held.append(pa.table({name: _arrow(cells) for name, cells in frame.items()}))
+        held.append(pa.table({name: to_arrow(cells) for name, cells in frame.items()}))
         size += held[-1].nbytes
         if size > SORT_BYTES:
             yield pa.concat_tables(_drained(held))
             size = 0
     if held:
         yield pa.concat_tables(_drained(held))
-
-
-def _arrow(cells: pd.Series) -> pa.Array:
-    return pa.array(cells, pa.large_string() if pd.api.types.is_string_dtype(cells.dtype) else None)
 
 
 def _drained(tables: list[pa.Table]) -> Iterator[pa.Table]:

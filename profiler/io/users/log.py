@@ -4,20 +4,24 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from profiler.errors import AmbiguousError, ProfilerError
-from profiler.io import headings, ids, schema
+from profiler.io import fields, headings, ids, schema
+from profiler.io.event_columns import names_events
+from profiler.io.events import read_events
 from profiler.io.evidence import Sample
 from profiler.io.header import Headings
 from profiler.io.source import SOURCE_OPTIONS, Readable, Source
 from profiler.io.strings import STRING
 from profiler.io.times import Window
 from profiler.io.users.file import UserFile, open_files, sample_of, without_guessed_header
+from profiler.io.users.joins import Join, needed_joins, open_tables, plan_joins
 from profiler.io.users.optout import OptOut
-from profiler.io.users.records import ID, TEXT, Options, Reading
+from profiler.io.users.records import ID, ONCE, TEXT, Options, Reading
 from profiler.io.values import rows_of
 
 _ID_OPTIONS = ("id_column", "no_id", "id_from_file")
@@ -39,6 +43,9 @@ class Log:
         self.features: list[str] = []
         self.window: Window | None = None
         self.opt_out: OptOut | None = None
+        #: The joins of each file, and the first rows of the first layout.
+        self.joins: dict[UserFile, list[Join]] = {}
+        self.sample: Sample | None = None
 
     @classmethod
     def of_users(cls, data: Readable, options: Options, lenient: bool = False) -> "Log":
@@ -48,13 +55,17 @@ class Log:
         timezone = source.timezone or (trained and trained.timezone) or None
         window = Window.of(options.get("since"), options.get("until"), timezone)
         by_position = any(map(options.get, ("id_column", "text_columns")))
+        by_position |= names_events(options) or bool(trained and trained.has_events)
         expected = schema.expected_headings(options, trained)
         files = open_files(source, expected, sogou=True, prefer_table=by_position)
-        _decide_schemas(source, files, options)
+        joins, sample = _decide_schemas(source, files, options, lenient)
         log = cls(source.name, files, lenient)
+        log.joins, log.sample = joins, sample
         log.window, log.features = window, list(dict.fromkeys(options.get("features") or ()))
         find = log.headings.find if lenient else log.headings.require
         log.settle(timezone=timezone, features=[*filter(None, map(find, log.features))])
+        if clash := [name for name in log.features if fields.kind_of(name)]:
+            raise ProfilerError(f"a side column cannot be named {clash[0]!r}")
         if not any(map(options.get, _ID_OPTIONS)):
             log._refuse_doubtful_ids()
         if exclude := options.get("exclude"):
@@ -97,33 +108,72 @@ class Log:
         """Whether every file has a column."""
         return all(one.find(column) for one in self._headings)
 
-    def frames(self, wanted: Sequence[str], texts: bool) -> Iterator[tuple[str, pd.DataFrame]]:
-        """File names and frames of `ID`, the wanted columns and, if asked for, `TEXT`."""
+    def frames(
+        self, wanted: Sequence[str], texts: bool, named_fields: bool = True
+    ) -> Iterator[tuple[str, pd.DataFrame]]:
+        """File names and frames of `ID`, the wanted columns and, if asked for, `TEXT`.
+
+        With the text come the ``named_fields``, and the texts that count `ONCE`.
+        """
         reading = self.reading
         reading.rows = reading.rows_without_id = reading.rows_outside_window = 0
+        for join in self.joins.get(self.files[0], ()):
+            join.table.rows = join.table.unmatched = 0
         for number, (file, columns) in enumerate(zip(self.files, self._headings, strict=True)):
-            own = [(columns.find if self._lenient else columns.require)(name) for name in wanted]
-            time = self._time_of(file)
-            needed = list(dict.fromkeys(filter(None, [file.schema.id, time, *own])))
-            for rows in file.frames(needed, texts):
-                cells = {
-                    new: rows[old] if old else "" for new, old in zip(wanted, own, strict=True)
-                }
-                cells |= {TEXT: rows[TEXT]} if texts else {}
-                frame = pd.DataFrame({ID: self._ids(number, rows), **cells})
-                keep = frame[ID] != ""
-                reading.rows += len(frame)
+            find = columns.find if self._lenient else columns.require
+            own = {name: find(name) for name in wanted}
+            own |= self._field_columns(file) if texts and named_fields else {}
+            time, where = self._time_of(file), rows_of(file.name)
+            window = self.window and replace(self.window, day_first=file.schema.day_first)
+            read_by = replace(file.schema, timezone=self.schema.timezone)
+            needed = list(dict.fromkeys(filter(None, [file.schema.id, time, *own.values()])))
+            for rows in self._joined_rows(file, needed, texts):
+                users = self._ids(number, rows)
+                keep = users != ""
+                reading.rows += len(rows)
                 reading.rows_without_id += int((~keep).sum())
                 if self.opt_out:
-                    keep &= ~self.opt_out.covers(frame[ID])
-                if self.window and time:
-                    inside = self.window.contains(rows[time], rows_of(file.name))
+                    keep &= ~self.opt_out.covers(users)
+                if window and time:
+                    inside = window.contains(rows[time], where)
                     reading.rows_outside_window += int((~inside).sum())
                     keep &= inside
                 self._update_reading(file)
-                if keep.any():
-                    yield file.name, frame if keep.all() else frame[keep]
+                if not keep.any():
+                    continue
+                rows, users = (rows, users) if keep.all() else (rows[keep], users[keep])
+                blank = pd.Series("", rows.index, STRING) if not all(own.values()) else None
+                cells = {new: rows[old] if old else blank for new, old in own.items()}
+                for name in fields.event_fields(own) if texts and named_fields else ():
+                    cells[name] = read_events(name, cells[name], read_by, where)
+                cells |= {TEXT: rows[TEXT]} if texts else {}
+                yield file.name, pd.DataFrame({ID: users, **cells}, copy=False)
         reading.invalid_characters = sum(file.text.invalid for file in self.files)
+
+    def _field_columns(self, file: UserFile) -> dict[str, str | None]:
+        """A file's column for each field, and for each text that counts once a user."""
+        once = {ONCE + name: file.schema.headings.named(name) for name in self.schema.user_texts}
+        return once | {
+            name: file.schema.fields[name]
+            for name, column in self.schema.fields.items()
+            if not (fields.kind_of(name) == fields.TEXT and column in self.schema.user_texts)
+        }
+
+    def _joined_rows(
+        self, file: UserFile, needed: list[str], texts: bool
+    ) -> Iterator[pd.DataFrame]:
+        """A file's rows with the ``needed`` columns, whichever table has them."""
+        own = file.schema
+        of_items = [n for n in own.texts if texts and n in own.joins and n not in own.user_texts]
+        steps = needed_joins(self.joins.get(file, ()), [*needed, *of_items], every=texts)
+        stored = dict.fromkeys([*needed, *(join.by for join, _ in steps)])
+        separators = {own.fields[name]: mark for name, mark in own.separators.items()}
+        for rows in file.frames([name for name in stored if name not in own.joins], texts):
+            for join, columns in steps:
+                rows = join.add(rows, columns, separators.get(join.by), file.name)
+            for name in of_items:
+                rows[TEXT] = (rows[TEXT] + "\t").str.lstrip("\t") + rows[name]
+            yield rows
 
     def _first_ids(self) -> list[str]:
         """Some of the ids, by which another table's column of ids is known."""
@@ -202,6 +252,15 @@ class Log:
             self.reading.delimiter = file.delimiter or None
             if file.format not in ("parquet", "orc", "workbook"):
                 self.reading.encoding = file.text.encoding or "utf-8"
+        self.reading.joins = [
+            {
+                "file": Path(join.table.name).name,
+                "by": join.by,
+                "rows": join.table.rows,
+                "unmatched": join.table.unmatched,
+            }
+            for join in self.joins.get(self.files[0], ())
+        ]
         if self.opt_out:
             self.reading.excluded_users = self.opt_out.excluded
             self.reading.unmatched_exclusions = self.opt_out.unmatched
@@ -217,23 +276,37 @@ def _layouts(source: Source, files: list[UserFile]) -> list[list[UserFile]]:
     return sorted(groups.values(), key=lambda group: not group[0].has_header)
 
 
-def _decide_schemas(source: Source, files: list[UserFile], options: Options) -> None:
-    """One schema for each layout. A later layout follows the first, as new data follows a model."""
+def _decide_schemas(
+    source: Source, files: list[UserFile], options: Options, lenient: bool
+) -> tuple[dict[UserFile, list[Join]], Sample | None]:
+    """One schema for each layout. A later layout follows the first, as new data follows a model.
+
+    Gives each file's joins, and the first layout's sample.
+    """
     trained, first, first_sample = options.get("schema"), None, None
-    for group in _layouts(source, files):
+    layouts = _layouts(source, files)
+    tables, joins = open_tables(options.get("join") or (), layouts[0]), {}
+    for group in layouts:
+        known = first or trained
+        planned = plan_joins(tables, group[0], [*known.joins.values()] if known else [], lenient)
+        joined = {name: (one.table.sample, one.by) for one in planned for name in one.columns}
         if group[0].format == "sogou":
             decided = schema.sogou_schema(group[0].names, options)
+            keys = {name: by for name, (_, by) in joined.items()}
+            decided = replace(decided, columns=[*decided.columns, *joined], joins=keys)
         else:
             for file in group:
                 file.refuse_doubtful_header()
             sample = sample_of(group)
+            sample.joined = joined
             if first_sample and not sample.has_header:
                 _refuse_other_order(first_sample, sample)
-            decided = schema.decide_schema(sample, options, first or trained)
+            decided = schema.decide_schema(sample, options, known, lenient)
             first = first or replace(decided, classes=trained.classes if trained else {})
             first_sample = first_sample or sample
         for file in group:
-            file.schema = decided
+            file.schema, joins[file] = decided, planned
+    return joins, first_sample
 
 
 def _refuse_other_order(first: Sample, later: Sample) -> None:

@@ -3,21 +3,25 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import Unpack, cast
+from typing import Any, Unpack, cast
 
+import numpy as np
 import pandas as pd
 
 from profiler.errors import ProfilerError
+from profiler.io import fields
 from profiler.io.evidence import MOST_CLASSES
+from profiler.io.frames import with_sources
 from profiler.io.header import INDEX, Headings
-from profiler.io.schema import named_targets
+from profiler.io.lists import TAB
+from profiler.io.schema import KEYWORDS, Schema, named_targets
 from profiler.io.source import Readable
 from profiler.io.strings import STRING
 from profiler.io.texts import Texts, check_length, tidy
 from profiler.io.users.grouping import UserCounter, merged, together
 from profiler.io.users.labels import Labels, labels_of
 from profiler.io.users.log import Log
-from profiler.io.users.records import ID, TEXT, Options, Users
+from profiler.io.users.records import ID, ONCE, TEXT, Options, Tabular, Users
 from profiler.io.users.sampling import UserSample
 from profiler.io.users.targets import choose_targets, label_columns
 from profiler.progress import notices, step
@@ -25,16 +29,20 @@ from profiler.progress import notices, step
 BATCH_USERS = 2_000
 #: A streamed batch ends at this many characters, however few its users.
 BATCH_CHARACTERS = 4_000_000
+#: What an event counts as, in characters.
+_EVENT_CHARACTERS = 16
 #: Past this many users, sorting on disk takes less memory than checking whether it is needed.
 _COUNTED_USERS = 20_000_000
+_TABLES = {
+    "labels": "the DataFrame of labels",
+    "join": "the joined DataFrame",
+    "exclude": "the DataFrame to exclude",
+}
 _NO_LABELS = pd.DataFrame(index=pd.Index([], dtype=object))
-
-#: A user's id, text and side columns.
-Row = tuple[str, ...]
 
 
 def read_users(
-    data: Readable,
+    data: Tabular,
     *,
     keep_unlabelled: bool = False,
     sample_unlabelled: bool = False,
@@ -106,28 +114,30 @@ def read_users(
     log, options = _open(data, options)
     labels, scattered = _survey(log, options)
     frames, others = _frames(log), UserSample(ID, TEXT)
+    frames = frames if log.reading.users else _counted(frames, log)
     only_labelled = len(labels.columns) > 0 and not keep_unlabelled
     if only_labelled:
         frames = _labelled(frames, labels.index, others if sample_unlabelled else None)
-    rows = []
     with step("Reading users") as advance:
-        for row in _user_rows(log, frames, scattered):
-            rows.append(row)
-            if len(rows) % 1000 == 0:
-                advance(1000)
-    users = _users(log, rows, labels)
+
+        def shown(parts: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+            for part in parts:
+                yield part
+                advance(len(part))
+
+        users = _users(log, shown(_user_rows(log, frames, scattered)), labels)
     _count_gaps(users)
     if only_labelled and log.reading.users and not len(users):
         raise ProfilerError(f"no user in {log.name} has a label; do the ids of the labels match?")
     if sample_unlabelled:
-        sampled = list(_user_rows(log, others.frames(), scattered))
+        sampled = _user_rows(log, others.frames(), scattered)
         users = replace(users, unlabelled=_users(log, sampled, _NO_LABELS))
     _report(log, dropped=only_labelled and not sample_unlabelled)
     return users
 
 
 def stream_users(
-    data: Readable,
+    data: Tabular,
     *,
     batch_size: int = BATCH_USERS,
     labelled: bool = False,
@@ -166,43 +176,64 @@ def stream_users(
     yield from _stream(log, labels, scattered, batch_size)
 
 
-def stream_unlabelled(data: Readable, **options: Unpack[Options]) -> Iterator[Users]:
+def stream_unlabelled(data: Tabular, **options: Unpack[Options]) -> Iterator[Users]:
     """`stream_users` for further users to learn from, of whom only the text is needed."""
     log, _ = _open(data, options, lenient=True)
     yield from _stream(log, _NO_LABELS, _is_scattered(log), BATCH_USERS)
 
 
-def stream_everything(data: Readable, **options: Unpack[Options]) -> Iterator[Users]:
+def stream_everything(data: Tabular, **options: Unpack[Options]) -> Iterator[Users]:
     """Like `stream_users` with labels, but columns that have no role come too, as features.
 
     Such a column, a time for one, may describe a row and not its user, so then rows are not merged.
+    The columns of named fields come as features too, as they are written.
     """
     log, options = _open(data, options)
     labels, scattered = _survey(log, options)
-    if spare := _spare_columns(log, options, list(labels.columns)):
-        log.features += spare
-        log.reading.columns |= dict.fromkeys(spare, "feature")
-        rows = _rows(_frames(log), log.features)
+    spare = _spare_columns(log, options, list(labels.columns))
+    log.reading.columns |= dict.fromkeys(spare, "feature")
+    own = [
+        *log.schema.fields.values(),
+        *(log.schema.texts if keeps_text_columns(log.schema) else ()),
+    ]
+    if kept := [name for name in log.schema.columns if name in (*spare, *own)]:
+        log.features += [name for name in kept if name not in log.schema.features]
+        rows = _counted((one for _, one in log.frames(log.features, True, False)), log)
     else:
         rows = _user_rows(log, _frames(log), scattered)
     for batch in _batches(rows, BATCH_USERS):
-        yield _users(log, batch, labels)
+        yield _users(log, batch, labels, with_fields=False)
     _report(log)
 
 
-def _open(data: Readable, options: Options, lenient: bool = False) -> tuple[Log, Options]:
+def keeps_text_columns(schema: Schema) -> bool:
+    """Whether one merged column of text would lose something, or be needless."""
+    return bool(schema.has_events or schema.user_texts or fields.text_fields(schema.fields))
+
+
+def with_usual_forms(data: Tabular, options: Options) -> tuple[Readable, Options]:
+    """The arguments with a list in place of a lone column, and a source for each DataFrame."""
     if unknown := sorted(set(options) - set(Options.__annotations__)):
         raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
-    lists = ("targets", "multi_label", "numeric", "features", "text_columns", "unknown")
-    single = {n: [v] for n, v in options.items() if n in lists and isinstance(v, str | int)}
-    options = cast(Options, {**options, **single})
-    return Log.of_users(data, options, lenient), options
+    given: dict[str, Any] = dict(options)
+    lists = (*KEYWORDS.values(), "multi_label", "numeric", "unknown")
+    given |= {n: [v] for n, v in given.items() if n in lists and isinstance(v, str | int)}
+    if not isinstance(given.get("join"), list | tuple | None):
+        given["join"] = [given["join"]]
+    for name, title in _TABLES.items():
+        given[name] = with_sources(given.get(name), title)
+    return with_sources(data, "the DataFrame"), cast(Options, given)
+
+
+def _open(data: Tabular, options: Options, lenient: bool = False) -> tuple[Log, Options]:
+    source, options = with_usual_forms(data, options)
+    return Log.of_users(source, options, lenient), options
 
 
 def _stream(log: Log, labels: pd.DataFrame, scattered: bool, size: int) -> Iterator[Users]:
     log.reading.users = 0
     for batch in _batches(_user_rows(log, _frames(log), scattered), size):
-        log.reading.users += len(batch)
+        log.reading.users += sum(map(len, batch))
         yield _users(log, batch, labels)
     _report(log)
 
@@ -212,13 +243,15 @@ def _survey(log: Log, options: Options) -> tuple[pd.DataFrame, bool]:
     path = options.get("labels")
     source = log.labels_in(path, options) if path else log
     partitions = source.files[0].text.file.partitions
-    labels = Labels(label_columns(source.schema, source.headings, options, partitions))
+    labels = Labels(label_columns(source.schema, source.headings, options, partitions, log.schema))
     counter = UserCounter()
     for file, frame in source.frames([column.name for column in labels.columns], texts=False):
         labels.see(file, frame)
         if source is log:
             counter.see(frame[ID])
-    if source is not log:
+    # A log of events is grouped whatever its order, so it need not be read a second time.
+    is_unread = source is not log and log.schema.has_events
+    if source is not log and not is_unread:
         for _, frame in log.frames([], texts=False):
             counter.see(frame[ID])
     log.reading.users = counter.users()
@@ -232,10 +265,21 @@ def _survey(log: Log, options: Options) -> tuple[pd.DataFrame, bool]:
         )
     else:
         log.refuse_labels_of_files(table.index, options)
-    return table, counter.scattered
+    return table, counter.scattered or is_unread
+
+
+def _counted(frames: Iterable[pd.DataFrame], log: Log) -> Iterator[pd.DataFrame]:
+    """The same rows. Their users are counted on the way."""
+    counter = UserCounter()
+    for frame in frames:
+        counter.see(frame[ID])
+        yield frame
+    log.reading.users = counter.users()
 
 
 def _is_scattered(log: Log) -> bool:
+    if log.schema.has_events:
+        return True  # Grouping short rows costs less than reading them twice.
     counter = UserCounter()
     for _, frame in log.frames([], texts=False):
         counter.see(frame[ID])
@@ -275,60 +319,106 @@ def _labelled(
             yield frame if keep.all() else frame[keep]
 
 
-def _user_rows(log: Log, frames: Iterator[pd.DataFrame], scattered: bool) -> Iterator[Row]:
+def _user_rows(log: Log, frames: Iterator[pd.DataFrame], scattered: bool) -> Iterator[pd.DataFrame]:
+    """Frames with a row a user."""
     varied: Counter[str] = Counter()
-    yield from _rows(merged(together(frames) if scattered else frames, varied), log.features)
+    yield from merged(together(frames) if scattered else frames, varied)
+    varied = Counter({name.removeprefix(ONCE): count for name, count in varied.items()})
     log.reading.varying = dict(varied + Counter(log.reading.varying))
 
 
-def _rows(frames: Iterable[pd.DataFrame], features: list[str]) -> Iterator[Row]:
+def _batches(frames: Iterable[pd.DataFrame], size: int) -> Iterator[list[pd.DataFrame]]:
+    """The rows in batches, each a list of slices of the frames."""
+    batch: list[pd.DataFrame] = []
+    users = characters = 0
     for frame in frames:
-        yield from zip(*(frame[name].tolist() for name in [ID, TEXT, *features]), strict=True)
-
-
-def _batches(rows: Iterator[Row], size: int) -> Iterator[list[Row]]:
-    batch, characters = [], 0
-    for row in rows:
-        batch.append(row)
-        characters += len(row[1])
-        if len(batch) >= size or characters >= BATCH_CHARACTERS:
-            yield batch
-            batch, characters = [], 0
+        events = _EVENT_CHARACTERS * fields.event_counts(frame)
+        before = np.append(0, np.cumsum(frame[TEXT].str.len().to_numpy() + events))
+        start = 0
+        while start < len(frame):
+            full = int(before.searchsorted(before[start] + BATCH_CHARACTERS - characters))
+            end = min(start + max(size, 1) - users, full, len(frame))
+            batch.append(frame.iloc[start:end])
+            users, characters = users + end - start, characters + before[end] - before[start]
+            start = end
+            if users >= size or characters >= BATCH_CHARACTERS:
+                yield batch
+                batch, users, characters = [], 0, 0
     if batch:
         yield batch
 
 
-def _users(log: Log, rows: list[Row], labels: pd.DataFrame) -> Users:
-    ids = [row[0] for row in rows]
-    texts = Texts([check_length(tidy(row[1]), repr(row[0])) for row in rows])
-    side = {name: [row[n].strip() for row in rows] for n, name in enumerate(log.features, 2)}
+def _users(
+    log: Log, frames: Iterable[pd.DataFrame], labels: pd.DataFrame, with_fields: bool = True
+) -> Users:
+    """Users from frames with a row each. Texts become Python strings; events stay in Arrow."""
+    columns = log.schema.fields if with_fields else {}
+    once = {name: ONCE + name for name in log.schema.user_texts if with_fields}
+    ids: list[str] = []
+    texts: list[str] = []
+    side: dict[str, list[str]] = {name: [] for name in log.features}
+    named: dict[str, list[Any]] = {name: [] for name in columns}
+    for frame in frames:
+        own, written = frame[ID].tolist(), frame[TEXT]
+        for name in once.values():
+            written = written + TAB + frame[name]
+        pairs = zip(own, written.tolist(), strict=True)
+        texts += [check_length(tidy(text), repr(user)) for user, text in pairs]
+        ids += own
+        for name, cells in side.items():
+            cells += [cell.strip() for cell in frame[name].tolist()]
+        for name, parts in named.items():
+            if fields.kind_of(name) == fields.TEXT:
+                parts += map(tidy, frame[once.get(columns[name], name)].tolist())
+            else:
+                parts.append(frame[name])
     layout = "sogou" if log.schema.is_sogou else "table"
-    table = pd.DataFrame(side, pd.RangeIndex(len(rows)), dtype=STRING)
-    return Users(ids, texts, labels_of(labels, ids), table, layout, log.reading, log.schema)
+    index = pd.RangeIndex(len(ids))
+    return Users(
+        ids,
+        Texts(texts),
+        labels_of(labels, ids),
+        pd.DataFrame(side, index, dtype=STRING),
+        layout,
+        log.reading,
+        log.schema,
+        fields=pd.DataFrame({name: _field(name, parts) for name, parts in named.items()}, index),
+    )
+
+
+def _field(name: str, parts: list[Any]) -> pd.Series:
+    if fields.kind_of(name) == fields.TEXT:
+        return pd.Series(parts, dtype=object)
+    return fields.concatenated(name, parts)
 
 
 def _count_gaps(users: Users) -> None:
     reading, joined = users.reading, users.texts.joined
     written = [text for text in joined if text]
-    reading.duplicates = len(written) - len(set(written))
+    filled = np.array([bool(text) for text in joined], bool)
+    if users.schema.has_events:
+        filled = fields.has_data(fields.inputs_of(users.texts, fields=users.fields))
+    else:
+        reading.duplicates = len(written) - len(set(written))
     if len(users.labels.columns):
-        labelled = users.labels.notna().any(axis=1).tolist()
-        with_text = sum(1 for text, has in zip(joined, labelled, strict=True) if text and has)
-        reading.labels_without_text = max(reading.labelled_ids - with_text, 0)
-        reading.text_without_label = reading.users - sum(labelled)
+        labelled = users.labels.notna().any(axis=1).to_numpy()
+        reading.labels_without_text = max(reading.labelled_ids - int((filled & labelled).sum()), 0)
+        reading.text_without_label = reading.users - int(labelled.sum())
 
 
 def _report(log: Log, dropped: bool = False) -> None:
     """Say what was read and what was left out. ``dropped``: users with no label were."""
     reading = log.reading
     notices.info("%s", reading.describe(log.name, log.schema))
+    _report_guesses(log)
+    content = "events" if log.schema.has_events else "text"
     unlabelled = notices.warning if dropped else notices.info
     counts = [
         (notices.warning, reading.rows_without_id, "rows have no user id and were left out"),
         (notices.info, reading.rows_outside_window, "rows are outside the time window"),
         (notices.info, reading.excluded_users, "users were excluded"),
         (notices.warning, reading.unmatched_exclusions, "of the ids to exclude matched nobody"),
-        (notices.warning, reading.labels_without_text, "labelled users have no text"),
+        (notices.warning, reading.labels_without_text, f"labelled users have no {content}"),
         (unlabelled, reading.text_without_label, "users have no label"),
     ]
     for name, count in reading.varying.items():
@@ -338,6 +428,24 @@ def _report(log: Log, dropped: bool = False) -> None:
             tell("%s: %s %s", log.name, f"{count:,}", what)
     if not reading.users:
         raise ProfilerError(f"{log.name} has no users" + (" left" if reading.rows else ""))
+
+
+def _report_guesses(log: Log) -> None:
+    schema = log.schema
+    for name, separator in schema.separators.items():
+        if separator != TAB:
+            column = schema.fields[name]
+            notices.info("%s: cells of %r are lists, split at %r", log.name, column, separator)
+    if schema.day_first is not None and fields.time_fields(schema.fields):
+        first = "day" if schema.day_first else "month"
+        notices.info("%s: dates in %r have the %s first", log.name, schema.time, first)
+    for join in log.reading.joins:
+        share = join["unmatched"] / max(join["rows"], 1)
+        (notices.warning if share else notices.info)(
+            "%s: joined %s by %r; %s of %s rows (%s) are unmatched%s",
+            *(log.name, join["file"], join["by"], f"{join['unmatched']:,}", f"{join['rows']:,}"),
+            *(f"{share:.1%}", ", and its columns are empty there" if share else ""),
+        )
 
 
 _TAKEN = "each one's commonest was taken"

@@ -7,12 +7,18 @@ from typing import Any, TypedDict
 
 import pandas as pd
 
+from profiler.io.fields import inputs_of
 from profiler.io.schema import Schema
 from profiler.io.source import Readable
 from profiler.io.texts import Texts
 
 #: The names of the id and the text in a log's frames. No heading starts with a space.
 ID, TEXT = " id", " text"
+#: Starts the name there of a text column that counts once a user.
+ONCE = " once:"
+
+#: Files, or DataFrames, which are read as files are.
+Tabular = Readable | pd.DataFrame | Sequence[pd.DataFrame]
 
 
 class Options(TypedDict, total=False):
@@ -22,7 +28,7 @@ class Options(TypedDict, total=False):
     """
 
     #: A file of labels, in place of any in the data.
-    labels: Readable | None
+    labels: Tabular | pd.Series | None
     #: Columns of classes. If no target of any type is named, every column that looks like one.
     targets: Sequence[str]
     #: Columns with several tags a user, and columns of numbers, to be learned as well.
@@ -35,11 +41,17 @@ class Options(TypedDict, total=False):
     no_id: bool
     id_from_file: bool
     text_columns: Sequence[str | int]
+    #: Ids of things, what was done to them, and amounts. With any of them, text is optional.
+    item_columns: Sequence[str | int]
+    action_columns: Sequence[str | int]
+    value_columns: Sequence[str | int]
+    #: Tables to add columns from: each a file, "FILE=COLUMN", a DataFrame, or (table, column).
+    join: Tabular | Sequence[Tabular | tuple[Tabular, str]] | None
     time_column: str | int | None
     #: Labels that mean "not known", such as -1.
     unknown: Sequence[str]
     #: A file of ids to leave out.
-    exclude: Readable | None
+    exclude: Tabular | pd.Series | None
     #: The first and last time to keep. A date alone stands for that whole day.
     since: str | date | None
     until: str | date | None
@@ -61,12 +73,14 @@ class Reading:
     format: str = ""
     encoding: str | None = None
     delimiter: str | None = None
-    #: Each column's role: id, text, time, feature, target or ignored.
+    #: Each column's role: id, text, item, action, value, time, feature, target or ignored.
     columns: dict[str, str] = field(default_factory=dict)
     #: The targets, which may be columns of a file of labels.
     targets: list[str] = field(default_factory=list)
     #: Why a column that could have been a target was not taken.
     ignored: dict[str, str] = field(default_factory=dict)
+    #: For each joined table: its file's name, the column it is joined by, and the unmatched rows.
+    joins: list[dict[str, Any]] = field(default_factory=list)
     rows: int = 0
     #: Users in the data after exclusions and the time window, labelled or not.
     users: int = 0
@@ -144,3 +158,7 @@ class Users:
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row a user, as a model takes it: ``text``, the side columns and the named fields."""
+        return inputs_of(self.texts, self.features, self.fields)

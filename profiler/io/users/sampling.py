@@ -1,10 +1,11 @@
 """A sample of users from a stream of any length, in bounded memory."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 #: Unlabelled users are sampled down to at most this much text.
 UNLABELLED_CHARACTERS = 20_000_000
@@ -17,10 +18,16 @@ class UserSample:
     """Keeps the rows whose ``user`` column has a hash under a bound, which falls as they come.
 
     So a user's rows are kept or dropped together, and their order does not change who is kept.
+    ``events`` counts the events in each row, where a row is a whole user.
     """
 
-    def __init__(self, user: str, text: str) -> None:
-        self._user, self._text = user, text
+    def __init__(
+        self,
+        user: str,
+        text: str,
+        events: Callable[[pd.DataFrame], NDArray[np.int64]] | None = None,
+    ) -> None:
+        self._user, self._text, self._events = user, text, events
         self._parts: list[pd.DataFrame] = []
         self._bound, self._size = 2**32, 0
 
@@ -41,4 +48,5 @@ class UserSample:
     def _keep(self, frame: pd.DataFrame) -> None:
         frame = frame[frame[_HASH] < self._bound]
         self._parts.append(frame)
-        self._size += int(frame[self._text].str.len().sum()) + _ROW_COST * len(frame)
+        rows = len(frame) + (int(self._events(frame).sum()) if self._events else 0)
+        self._size += int(frame[self._text].str.len().sum()) + _ROW_COST * rows

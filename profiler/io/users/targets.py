@@ -19,15 +19,24 @@ _FILLED_SHARE = 0.1
 
 
 def label_columns(
-    schema: Schema, columns: Headings, options: Options, partitions: Collection[str] = ()
+    schema: Schema,
+    columns: Headings,
+    options: Options,
+    partitions: Collection[str] = (),
+    data: Schema | None = None,
 ) -> list[LabelColumn]:
-    """The columns that were named or, if none was, every column without a role as a candidate."""
+    """The columns that were named or, if none was, every column without a role as a candidate.
+
+    For a table of labels, ``data`` is the schema of the users, whose inputs are no targets here.
+    """
     given: list[tuple[Sequence[str] | None, Kind]] = [
         (options.get("targets"), "class"),
         (options.get("multi_label"), "tags"),
         (options.get("numeric"), "number"),
     ]
-    used = {schema.id, *schema.texts, *schema.features}
+    used = {schema.id, *schema.texts, *schema.features, *schema.fields.values()}
+    if data and data.has_header and schema.has_header:
+        used |= {*map(columns.named, [*data.features, *filter(None, data.fields.values())])}
     asked = {columns.require(name): (name, kind) for names, kind in given for name in names or ()}
     if clash := [name for name in asked if name in used]:
         raise ProfilerError(f"column {clash[0]} cannot be both a target and an input or the id")
@@ -35,6 +44,7 @@ def label_columns(
     coded = SOGOU_TARGETS if schema.is_sogou else ()
     used |= {
         *schema.dates,
+        *schema.joins,
         INDEX,
         *(name for name in partitions if not headings.is_label_name(name)),
     }
