@@ -61,6 +61,8 @@ def parse_dates(
         An IANA name or an offset, to which instants are converted. Without it, a time with an
         offset keeps the clock that it shows, and a UTC or Unix time is an error. ``day_first`` says
     how to read 1/11/2001; by default the other cells must show it.
+    day_first : bool, optional
+        Whether 1/11/2001 has the day first. By default the other cells must show it.
 
     Returns
     -------

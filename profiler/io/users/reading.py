@@ -56,8 +56,8 @@ def read_users(
 
     Parameters
     ----------
-    data : path, list of paths or Source
-        Files, folders, or ``"-"`` for standard input.
+    data : path, list of paths, Source or DataFrame
+        Files, folders, ``"-"`` for standard input, or a DataFrame, which is read as a file is.
     keep_unlabelled : bool, default False
         Also keep the users who have no label. By default they are only counted, so that a large log
         with few labels fits in memory. Data with no label column is always kept whole.
@@ -70,11 +70,11 @@ def read_users(
     Returns
     -------
     Users
-        Their ids, texts, labels and side columns.
+        Their ids, texts, labels, side columns and named fields.
 
     Other Parameters
     ----------------
-    labels : path
+    labels : path, DataFrame or Series
         A table of ids and labels, in place of any labels in the data.
     targets : sequence of str
         Columns of classes. If no target of any type is named, every column that looks like one.
@@ -88,13 +88,19 @@ def read_users(
         Each row is a user, numbered from 1; or each file is a user, whose id is the file's name.
     text_columns : sequence of str or int
         The columns that hold what the users wrote.
+    item_columns, action_columns, value_columns : sequence of str or int
+        Columns of ids of things, of what was done to them, and of numbers. With any of them, text
+        is optional.
     time_column : str or int
-        The column that ``since`` and ``until`` look at.
+        The column that dates each row. It becomes a field, and ``since`` and ``until`` look at it.
+    join : sequence
+        Tables of users or of items, whose columns are added by the column that each shares with
+        the data. Each is a path, ``"FILE=COLUMN"``, a DataFrame, or a pair ``(table, column)``.
     since, until : str or date
         The first and the last time to keep. A date alone stands for that whole day.
     unknown : sequence of str
         Labels that mean "not known", such as ``"-1"``.
-    exclude : path or list of paths
+    exclude : path, list of paths, DataFrame or Series
         Ids of users to leave out, such as those who opted out.
     encoding, delimiter, header, quotes, timezone
         How to read the files, as in `profiler.io.Source`.
@@ -149,8 +155,8 @@ def stream_users(
 
     Parameters
     ----------
-    data : path, list of paths or Source
-        Files, folders, or ``"-"`` for standard input.
+    data : path, list of paths, Source or DataFrame
+        Files, folders, ``"-"`` for standard input, or a DataFrame, which is read as a file is.
     batch_size : int, optional
         The most users in a batch. The default suits scoring.
     labelled : bool, default False

@@ -134,7 +134,8 @@ class Users:
     unlabelled : Users, optional
         A sample of the users who have no label, if `read_users` was asked for one.
     fields : DataFrame, optional
-        The named fields, such as ``item:app``, that `profiler.io.fields` describes.
+        The named fields, such as ``item:app``: a list for each user, with an entry for each row.
+        `to_frame` puts them beside the text and the side columns, as a model takes them.
 
     Examples
     --------
