@@ -80,9 +80,16 @@ def test_the_page_of_formats(snippets, tmp_path, monkeypatch, capsys):
     assert capsys.readouterr().out == "1\n"
 
 
-def test_the_page_of_tables(snippets):
+def test_the_page_of_tables(snippets, capsys):
     exec(snippets("tabular.md", "python")[0], names := {})
+    assert capsys.readouterr().out == snippets("tabular.md", "text")[0]
     assert 5 < names["rents"].predict(names["flats"]).mean() < 11
+
+
+def test_the_backtest_prints_what_the_page_shows(snippets, capsys):
+    exec(snippets("evaluation.md", "python")[0], {})
+    shown = [float(line) for line in snippets("evaluation.md", "text")[1].split()]
+    assert [float(line) for line in capsys.readouterr().out.split()] == pytest.approx(shown)
 
 
 def is_installed(module):
@@ -115,3 +122,11 @@ def test_the_public_names_are_those_listed():
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
+def test_links_to_sections_lead_to_headings(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#([^)]+)\)", page.read_text("utf-8")):
+        text = (page.parent / (target or page.name)).read_text("utf-8").lower()
+        headings = re.findall(r"^#+ (.*)", text, re.MULTILINE)
+        assert anchor in [re.sub(r"[^\w -]", "", one).replace(" ", "-") for one in headings]
