@@ -19,26 +19,25 @@ _WIDE = 0x2E80
 
 def hash_ngrams(users: list[str], unit: str, size: int) -> tuple[Array, Array]:
     """The hashes of the n-grams in users' joined tokens, and where each user's end."""
-    codes, ends = code_points(users)
-    stops = np.zeros(len(users) + 1, np.int64)
+    return _hash(*code_points(users), unit, size)
+
+
+def hash_within_words(codes: Array, unit: str, size: int) -> tuple[Array, Array, Array]:
+    """The hashes of each token alone, and where each token ends: in them, and in ``codes``."""
+    alone = np.where(codes == _GAP, np.uint32(_TAB), codes)
+    alone.flags.writeable = False  # As `code_points` gives them, or the loops would compile twice.
+    ends = np.flatnonzero(alone == _TAB) + 1
+    return *_hash(alone, ends, unit, size), ends
+
+
+def _hash(codes: Array, ends: Array, unit: str, size: int) -> tuple[Array, Array]:
+    stops = np.zeros(len(ends) + 1, np.int64)
     if unit == "word":
-        hashes = np.empty((len(codes) // 2 + len(users) + 1) * size, np.uint32)
+        hashes = np.empty((len(codes) // 2 + len(ends) + 1) * size, np.uint32)
         _hash_words(codes, ends, np.empty(size, np.uint64), hashes, stops[1:])
     else:
         hashes = np.empty(len(codes) * size * 3 // 2 + 1, np.uint32)
         _hash_characters(codes, ends, size, np.empty(len(codes) + 2, np.uint32), hashes, stops[1:])
-    return hashes[: stops[-1]], stops[1:]
-
-
-def hash_singles(users: list[str], unit: str) -> tuple[Array, Array]:
-    """The hashes of single words or characters, and where each text's end."""
-    codes, _ = code_points(users)
-    hashes, ends = np.empty(len(codes), np.uint32), np.flatnonzero(codes == _TAB) + 1
-    if unit == "char":
-        _hash_each(codes, hashes)
-        return hashes, ends
-    stops = np.zeros(len(ends) + 1, np.int64)
-    _hash_words(codes, ends, np.empty(1, np.uint64), hashes, stops[1:])
     return hashes[: stops[-1]], stops[1:]
 
 
@@ -49,11 +48,19 @@ def lookup_table(keys: Array) -> Array:
     return table
 
 
+def positions_in(hashes: Array, table: Array) -> Array:
+    """Each hash's position among the keys of ``table``, or -1."""
+    positions = np.empty(len(hashes), np.int32)
+    _find(hashes, table, positions)
+    return positions
+
+
 def count_known(hashes: Array, stops: Array, table: Array) -> tuple[Array, Array, Array]:
     """Count each user's hashes that are in ``table``, as the data, indices and indptr of CSR."""
-    counts, indices = np.empty(len(hashes), np.float32), np.empty(len(hashes), np.int32)
+    # Finding all positions first lets the processor wait for many cache misses at once.
+    counts, indices = np.empty(len(hashes), np.float32), positions_in(hashes, table)
     indptr, seen = np.zeros(len(stops) + 1, np.int32), np.zeros(len(table) // 2 + 1, np.int32)
-    _count(hashes, stops, table, seen, counts, indices, indptr)
+    _count(stops, seen, counts, indices, indptr)
     return counts[: indptr[-1]], indices[: indptr[-1]], indptr
 
 
@@ -119,12 +126,6 @@ def _hash_characters(
 
 
 @compiled
-def _hash_each(codes: Array, hashes: Array) -> None:
-    for at in range(len(codes)):
-        hashes[at] = _extend(_SEED, np.uint64(codes[at])) >> _HALF
-
-
-@compiled
 def _fill(table: Array, keys: Array) -> None:
     mask = len(table) - 1
     for position in range(len(keys)):
@@ -135,23 +136,18 @@ def _fill(table: Array, keys: Array) -> None:
 
 
 @compiled
-def _count(
-    hashes: Array,
-    stops: Array,
-    table: Array,
-    seen: Array,
-    counts: Array,
-    indices: Array,
-    indptr: Array,
-) -> None:
+def _find(hashes: Array, table: Array, positions: Array) -> None:
     mask = len(table) - 1
-    # Finding all positions first lets the processor wait for many cache misses at once.
     for at in range(len(hashes)):
         key = hashes[at]
         slot = key & mask
         while table[slot, 1] and table[slot, 0] != key:
             slot = (slot + 1) & mask
-        indices[at] = np.int64(table[slot, 1]) - 1
+        positions[at] = np.int64(table[slot, 1]) - 1
+
+
+@compiled
+def _count(stops: Array, seen: Array, counts: Array, indices: Array, indptr: Array) -> None:
     entries, start = 0, 0
     for user in range(len(stops)):
         for position in indices[start : stops[user]]:

@@ -14,7 +14,7 @@ from profiler.form import Array
 from profiler.parallel import in_order
 from profiler.text.forms import LONGEST, NGramTable, tokens_of
 from profiler.text.hashing import hash_ngrams
-from profiler.text.rare import unlinked
+from profiler.text.rare import unlinked_pieces, unlinked_words
 from profiler.text.segmenter import REVISION
 from profiler.text.tokens import Tokens, batches
 from profiler.view import FixedOutputView
@@ -35,9 +35,9 @@ class NGrams(FixedOutputView):
     It gives a sparse matrix, with the commonest n-grams first. In a recipe it is ``ngrams``.
 
     A text could be pieced together from hashes that overlap, or whose weights are alike. So an
-    n-gram that fewer than five users wrote is kept only if it is a single word or character, and
-    a text that users share keeps only one such. Copies of a user, given as ``groups``, count once.
-    ``min_users=1`` keeps every n-gram, and gives up this protection.
+    n-gram that fewer than five users wrote is kept only if it is a word or a piece of one, and
+    far from any other in the texts that users share. Copies of a user, given as ``groups``, count
+    once. ``min_users=1`` keeps every n-gram, and gives up this protection.
 
     `fit_transform` measures a row's length without the n-grams that are known only thanks to that
     row. A new user's such n-grams are unknown, so held-out rows then score as new users will.
@@ -106,18 +106,17 @@ class NGrams(FixedOutputView):
         size = self._affordable_size(tokens)
         rows = tokens.sample_rows(SAMPLE_CHARACTERS)
         sample = tokens.by_writer(rows, groups)
-        hashes = in_order(
-            partial(self._once_a_user, size=size), batches(sample.joined), self.n_jobs
-        )
-        keys, users = _tally(np.concatenate([*hashes]))
-        fewest = self._fewest_writers(sample, keys, users)
+        keys, users = self._count_writers(sample, self.unit, size)
+        factors = self._rare_factors(sample, size, keys, users)
+        usual = limits.READABLE_TERM_USERS if self._protects() else self.min_users
+        fewest = np.where(factors > 0, np.int32(self.min_users), np.int32(usual))
         kept = self._choose(users, users >= fewest, len(tokens) / max(len(sample), 1))
         # Those that would be unknown with one writer fewer go last, unless this is only a sample.
         is_marginal = (users == fewest)[kept] & (len(rows) == len(tokens))
         kept = kept[np.argsort(is_marginal, kind="stable")]
         self.shared_ = int((~is_marginal).sum())
         idf = 1 + np.log((1 + len(sample)) / (1 + np.maximum(users[kept], fewest[kept] + 1)))
-        weights = idf**self.idf
+        weights = idf**self.idf * np.maximum(factors[kept], 1)
         return NGramTable(self.unit, size, keys[kept], weights.astype(np.float16), REVISION)
 
     def transform(self, X: Any) -> csr_array:
@@ -149,16 +148,36 @@ class NGrams(FixedOutputView):
         arrays = np.frombuffer(data, np.float32), np.frombuffer(indices, np.int32), indptr
         return csr_array(arrays, shape=(len(tokens), len(self.form_.keys)))
 
-    def _fewest_writers(self, sample: Tokens, keys: Array, users: Array) -> Array:
-        """How many writers each n-gram needs to be kept, given how many ``users`` it has."""
-        safe = limits.READABLE_TERM_USERS
-        if not 1 < self.min_users < safe:
-            return np.full(len(keys), self.min_users, np.int32)
-        rare = np.flatnonzero((users >= self.min_users) & (users < safe))
-        rare = rare[np.argsort(-users[rare], kind="stable")]
-        fewest = np.full(len(keys), safe, np.int32)
-        fewest[rare[unlinked(sample.joined, self.unit, keys[rare])]] = self.min_users
-        return fewest
+    def _protects(self) -> bool:
+        return 1 < self.min_users < limits.READABLE_TERM_USERS
+
+    def _count_writers(self, sample: Tokens, unit: str, size: int) -> tuple[Array, Array]:
+        """The hash of every n-gram, in order, and how many users wrote each."""
+        once = partial(_once_a_user, unit=unit, size=size)
+        return _tally(np.concatenate([*in_order(once, batches(sample.joined), self.n_jobs)]))
+
+    def _rare(self, users: Array) -> Array:
+        """Positions of the n-grams that need protection, those of most writers first."""
+        rare = np.flatnonzero((users >= self.min_users) & (users < limits.READABLE_TERM_USERS))
+        return rare[np.argsort(-users[rare], kind="stable")]
+
+    def _rare_factors(self, sample: Tokens, size: int, keys: Array, users: Array) -> Array:
+        """A factor for the weight of each rare n-gram that can be kept. The others get 0."""
+        factors = np.zeros(len(keys), np.float32)
+        if not self._protects():
+            return factors
+        # Views of either unit choose the same words, so that together they give away no more.
+        words, writers = self._count_writers(sample, "word", 1)
+        chosen = self._rare(writers)
+        chosen = chosen[unlinked_words(sample.joined, words[chosen], writers[chosen])]
+        if self.unit == "word":
+            factors[np.searchsorted(keys, words[chosen])] = 1
+        else:
+            rare = self._rare(users)
+            factors[rare] = unlinked_pieces(
+                sample.joined, size, keys[rare], users[rare], words[chosen], writers[chosen]
+            )
+        return factors
 
     def _choose(self, users: Array, allowed: Array, scale: float) -> Array:
         """Positions of the n-grams to keep, from how many sampled users wrote each."""
@@ -175,16 +194,17 @@ class NGrams(FixedOutputView):
         budget = min(self.max_entries or inf, by_users)
         smallest, sample = 1 if self.unit == "word" else 2, tokens.sample(200_000)
         for size in range(self.size, smallest, -1):
-            entries = len(self._once_a_user(sample.joined, size))
+            entries = len(_once_a_user(sample.joined, self.unit, size))
             if entries * len(tokens) / max(len(sample), 1) <= budget:
                 return size
         return min(smallest, self.size)
 
-    def _once_a_user(self, users: list[str], size: int) -> Array:
-        hashes, stops = hash_ngrams(users, self.unit, size)
-        owners = np.repeat(np.arange(len(users), dtype=np.uint64), np.diff(stops, prepend=0))
-        pairs = np.sort(owners << np.uint64(32) | hashes)
-        return np.append(pairs[:1], pairs[1:][pairs[1:] != pairs[:-1]]).astype(np.uint32)
+
+def _once_a_user(users: list[str], unit: str, size: int) -> Array:
+    hashes, stops = hash_ngrams(users, unit, size)
+    owners = np.repeat(np.arange(len(users), dtype=np.uint64), np.diff(stops, prepend=0))
+    pairs = np.sort(owners << np.uint64(32) | hashes)
+    return np.append(pairs[:1], pairs[1:][pairs[1:] != pairs[:-1]]).astype(np.uint32)
 
 
 def _tally(values: Array) -> tuple[Array, Array]:

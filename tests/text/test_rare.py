@@ -1,6 +1,8 @@
 """Trying to read a planted name and address back from a model."""
 
 from dataclasses import replace
+from functools import cache
+from itertools import compress
 
 import numpy as np
 import pytest
@@ -8,9 +10,10 @@ import pytest
 from profiler import Profiler, get_task
 from profiler.text import NGrams, Tokenizer, WordVectors
 from profiler.text.hashing import hash_ngrams
-from profiler.text.tokens import GAP
+from profiler.text.tokens import GAP, Tokens
 
 SECRETS = {"han": "欧阳翠微住在梧桐镇柳荫巷47号", "latin": "maribel quist 47 juniper lane"}
+ACCOUNT = "maribelquistofjuniperlane"
 COMMON = "天气 预报 篮球 直播 口红 面膜 汽车 报价 作业 答案 装修 论文 住在 小镇 微信 太阳 欧洲 号码"
 COMMON = f"{COMMON} main street queen line super market best price 4 7 17 48".split()
 STRANGE = [*map(chr, range(0x5000, 0x5200))]
@@ -21,8 +24,8 @@ def words_of(text):
     return Tokenizer().fit_transform([text])[0][0]
 
 
-def trained(secret, writers, users, min_users):
-    """A model of the default recipe's n-grams."""
+def others(users):
+    """Texts without the secret, and labels."""
     rng = np.random.default_rng(users)
     # Made-up rare words give a large model many other keys of two to four writers.
     rare = ["".join(rng.choice(STRANGE, 2)) for _ in range(users)]
@@ -30,7 +33,13 @@ def trained(secret, writers, users, min_users):
         [" ".join([*rng.choice(COMMON, 3), rare[n]]) for n in rng.choice(users, 4)]
         for _ in range(users)
     ]
-    labels = rng.choice([*"abcdef"], users)
+    return texts, rng.choice([*"abcdef"], users)
+
+
+@cache
+def trained(secret, writers, users, min_users):
+    """A model of the default recipe's n-grams."""
+    texts, labels = others(users)
     for user in range(writers):
         texts[user].append(secret)
     auto = get_task("users").named_recipes()["auto"]
@@ -117,20 +126,81 @@ def test_without_the_protection_the_secret_is_read_back(secret, users):
 @pytest.mark.parametrize(("writers", "users"), [(2, 30), (3, 30), (4, 30), (2, 2000), (4, 2000)])
 def test_by_default_it_is_not(secret, writers, users):
     gained, by_pairs, by_weights, _ = attempts(secret, writers, users, min_users=2)
-    assert gained == 0
+    # One character is the last of a single n-gram, whose others the attacker was given.
+    assert gained <= 1
     assert len(by_pairs) == 1
     assert len(by_weights) <= 1
 
 
-@pytest.mark.parametrize("writers", [2, 3, 4])
+def traces(model, text, users):
+    """The words and character n-grams of ``text`` that are keys, and that nobody else wrote.
+
+    Order, idf and weights only describe keys, so no attack can gather more than these.
+    """
+    elsewhere = "\n".join(f" {one} " for user in others(users)[0] for one in user)
+    padded, words = f" {text} ", words_of(text)
+    grams = {padded[at : at + n] for at in range(len(padded)) for n in range(1, 7)}
+    grams = [gram for gram in grams if width(gram) <= 6 and gram not in elsewhere]
+    is_key = np.isin(character_hashes(grams), model.views["characters"].keys)
+    runs = [tuple(words[at : at + n]) for at in range(len(words)) for n in (1, 2)]
+    runs = {" ".join(run) for run in runs if word_hash(*run) in model.views["words"].keys}
+    own = {run for run in runs if run not in elsewhere and run.replace(" ", "") not in elsewhere}
+    return own, {*compress(grams, is_key)}
+
+
+@pytest.mark.parametrize(
+    "secret", [*SECRETS.values(), "欧阳翠微，梧桐镇柳荫巷", "maribel quist, juniper lane, dunwich"]
+)
+@pytest.mark.parametrize(("writers", "users"), [(2, 30), (3, 30), (4, 30), (2, 2000), (4, 2000)])
+def test_both_views_together_hold_no_more_than_one_word_of_it(secret, writers, users):
+    words, pieces = traces(trained(secret, writers, users, 2), secret, users)
+    assert words or pieces
+    assert any(all(one.strip() in word for one in words | pieces) for word in words_of(secret))
+
+
+@pytest.mark.parametrize("users", [30, 2000])
+def test_a_long_word_leaves_one_piece_so_it_cannot_be_spelt_out(users):
+    assert len(traces(trained(ACCOUNT, 2, users, 1), ACCOUNT, users)[1]) > 50
+    assert len(traces(trained(ACCOUNT, 2, users, 2), ACCOUNT, users)[1]) == 1
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_long_shared_passage_is_known_by_a_few_pieces_far_apart(seed):
+    letters = np.random.default_rng(seed).choice([*"абвгдежзиклмнопрстуфхцчшэюя"], (120, 7))
+    words = ["".join(word) for word in letters]
+    passage = " ".join(words)
+    whole, pieces = traces(trained(passage, 2, 30, 2), passage, 30)
+    assert len(whole) == 1
+    places = sorted({f" {passage} ".index(one) for one in pieces if passage.count(one) == 1})
+    assert len(places) >= 3
+    assert np.diff(places).min() > 60
+
+
+def keys_of(unit, users):
+    return set(NGrams(unit, 6).fit(users).form_.keys)
+
+
+def test_an_n_gram_across_words_needs_five_writers_though_others_wrote_it_as_a_word():
+    (across,) = character_hashes(["果手"])
+    within = ["果手"] * 2
+    assert across in keys_of("char", Tokens(within, str))
+    assert across not in keys_of("char", Tokens([*within, f"苹果{GAP}手机"], str))
+
+
 @pytest.mark.parametrize("unit", ["word", "char"])
-def test_a_shared_text_adds_one_key_so_order_and_idf_have_nothing_to_link(unit, writers):
-    others = ["天气 预报"] * 5
-    with_secret, without = (
-        set(NGrams(unit, 6).fit(users).form_.keys)
-        for users in (others + [SECRETS["han"]] * writers, others)
-    )
-    assert len(with_secret - without) == 1
+def test_nothing_is_kept_of_a_token_too_long_to_be_a_word(unit):
+    token = "".join(np.random.default_rng(0).choice([*"abcdefghijklmnop"], 50_000))
+    usual = ["天气"] * 5
+    assert keys_of(unit, Tokens([*usual, token, token], str)) == keys_of(unit, usual)
+
+
+def test_a_short_rare_word_keeps_all_its_pieces():
+    assert {*character_hashes(["梧", "桐", "梧桐"])} <= keys_of("char", ["梧桐"] * 2)
+
+
+def test_the_one_piece_of_a_long_word_weighs_more_than_a_piece_of_a_short_one():
+    long, short = (NGrams("char", 6).fit([word] * 2).form_.weights for word in (ACCOUNT, "梧桐"))
+    assert long.min() > 3 * short.max()
 
 
 def test_rare_words_are_kept_unless_two_users_wrote_them_in_one_text():
