@@ -14,7 +14,7 @@ from profiler.evaluate.canvas import BLUE, GREY, ORANGE, canvas, figure_of, labe
 from profiler.evaluate.language import say, term
 from profiler.form import Array
 
-#: Past these a plot cannot be read, so it keeps the largest classes or bars, or a sample of points.
+#: A plot with more than this is unreadable, so it shows the largest classes or bars, or a sample.
 MOST_CLASSES, MOST_BARS, MOST_POINTS = 15, 15, 1_000
 
 

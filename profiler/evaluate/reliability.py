@@ -26,6 +26,6 @@ def precision_by_coverage(confidence: Array, right: Array) -> tuple[Array, Array
     """For each confidence, highest first: it, the share at least that sure, and their precision."""
     order = np.argsort(-confidence, kind="stable")
     ranked = confidence[order]
-    # No threshold can part equal confidences.
+    # A threshold cannot separate rows of equal confidence.
     taken = np.flatnonzero(np.append(ranked[1:] != ranked[:-1], True)) + 1
     return ranked[taken - 1], taken / len(ranked), np.cumsum(right[order])[taken - 1] / taken

@@ -54,7 +54,7 @@ def stratified(
     [['f', 'm', 'm'], ['f', 'm', 'm']]
     """
     if groups is not None and (group := pd.factorize(groups)[0]).max(initial=-1) + 1 < len(labels):
-        # A group is filed under the labels of the row that has the most.
+        # A group is stratified by the labels of its row with the fewest unknowns.
         by_labels = np.argsort(labels.isna().sum(axis=1).to_numpy(), kind="stable")
         leaders = by_labels[np.unique(group[by_labels], return_index=True)[1]]
         folds = _usable(folds, len(leaders), "rows that are not copies of each other")
@@ -69,8 +69,8 @@ def _deal(labels: pd.DataFrame, folds: int, seed: int) -> Array:
     strata = [_strata(column, folds) for _, column in labels.items()]
     strata = strata or [np.zeros(len(labels), dtype=np.intp)]
     sizes = [np.bincount(codes)[codes] for codes in strata]
-    # Only the first key's classes stay in one piece, so each row is first filed under its rarest
-    # class: a class of two must not land in a single fold, whichever target it belongs to.
+    # Sorting by each row's rarest class puts the rows of a rare class side by side, whichever
+    # target it belongs to, so that they go to different folds.
     rarest = np.argmin(sizes, axis=0)
     rarest_class = np.array(strata)[rarest, np.arange(len(labels))]
     order = np.lexsort([rng.permutation(len(labels)), *strata, rarest_class, rarest])

@@ -59,7 +59,7 @@ def create_app(model: ModelLike, *, token: str | None = None, jobs: int | None =
     opened = open_model(model)
     description, page = answers.describe(opened), _page()
     notices.addFilter(_is_not_about_a_request)
-    # A thread a core bounds the memory, and leaves the event loop free to answer /health.
+    # One thread for each core bounds the memory, and leaves the event loop free to answer /health.
     pool = ThreadPoolExecutor(thread_count(jobs), _THREADS)
     pool.submit(answers.warm_up, opened).result()
 

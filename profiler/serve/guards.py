@@ -64,7 +64,7 @@ class Guard:
         try:
             await self.app(scope, _limited(receive, int(headers.get("content-length", 0))), send)
         except Exception as error:
-            # An exception's message may quote the text that caused it. Its frames cannot.
+            # An exception's message may quote a user's text, so only the stack frames are logged.
             frames = traceback.extract_tb(error.__traceback__)
             places = " < ".join(f"{frame.filename}:{frame.lineno}" for frame in reversed(frames))
             _log.error("a request failed with %s at %s", type(error).__name__, places)
@@ -73,7 +73,8 @@ class Guard:
 
     def _refusal(self, path: str, headers: Headers) -> Response | None:
         if self._token is None:
-            # Any web page can point its own name at 127.0.0.1, but the browser sends that name.
+            # This stops DNS rebinding: a web page can point its own domain at 127.0.0.1, but the
+            # browser then sends that domain as the Host.
             if is_loopback(re.sub(r":\d+$", "", headers.get("host", "")).strip("[]")):
                 return None
             return reply(

@@ -16,8 +16,8 @@ from profiler.io.times import parse_dates_as_written
 
 ColumnType = Literal["number", "date", "category", "text"]
 
-# Among many different numbers or dates, a few words are slips to report. Among few, as in
-# 1, 2, 3, 4+, they make the column a category.
+# Among many different numbers or dates, a few words are mistakes to report. Among few, as in 1, 2,
+# 3, 4+, they make the column a category.
 READABLE_SHARE, FEW_VALUES = 0.9, 10
 # Text has more different values than a list of choices would, and several words in each.
 TEXT_VALUES, TEXT_WORDS = 50, 2.5
@@ -29,7 +29,7 @@ BOOLEANS = {"true": "1", "yes": "1", "是": "1", "false": "0", "no": "0", "否":
 _INFINITE = r"(?:[+-]?(?:inf|infinity|∞)|#div/0!)"
 # An exponent needs its sign, as programs write it: 12E3 is more likely a code.
 _DECIMAL = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-][0-9]{1,3})?")
-#: A smaller share of leading zeros among numbers of several lengths is a slip, not a code.
+#: Numbers of several lengths are codes only if more than this share have leading zeros.
 ZERO_LED_SHARE = 0.02
 
 

@@ -18,8 +18,9 @@ from profiler.view import FrameView, View
 
 #: Trees cannot tell numbers below this apart, so such a column is scaled up even if not asked.
 SMALLEST = 1e-6
-#: A value is wild if it lies this many times the span of the middle nine tenths beyond them.
-WILD_SPANS = 10_000
+#: A value is an outlier if it lies beyond the 5th or 95th percentile by this many times the
+#: distance between the two.
+OUTLIER_SPANS = 10_000
 
 
 class ColumnTypes(FrameView):
@@ -124,8 +125,8 @@ class Columns(View):
         numbers = rows.select_dtypes("number").dropna(axis=1, how="all").astype(np.float64)
         chosen = select(rows, None if self.scale is True else self.scale or ())
         scaled = numbers.columns.isin(chosen.columns)
-        wild = _wild(numbers) & scaled
-        numbers, missing = numbers.mask(wild), numbers.isna().any()
+        outliers = _outliers(numbers) & scaled
+        numbers, missing = numbers.mask(outliers), numbers.isna().any()
         # Dividing by a power of two is exact, and keeps squares from overflowing or vanishing.
         units = np.ldexp(1.0, np.frexp(numbers.abs().max().to_numpy(np.float64))[1] - 1)
         numbers = numbers / units
@@ -146,7 +147,7 @@ class Columns(View):
             spreads=spreads,
             flagged=[name for name in numbers if self.fill and missing[name]],
             categories={name: self._levels(rows[name], groups) for name in categories},
-            clipped=list(numbers.columns[wild.any(axis=0)]),
+            clipped=list(numbers.columns[outliers.any(axis=0)]),
         )
 
     def _levels(self, cells: pd.Series, groups: Array | None) -> list[str]:
@@ -172,9 +173,9 @@ def _typed(X: Any, types: dict[str, str], groups: Array | None) -> tuple[Typed, 
     return replace(form, ranges=Seen.of(rows, groups).ranges), rows
 
 
-def _wild(numbers: pd.DataFrame) -> Array:
+def _outliers(numbers: pd.DataFrame) -> Array:
     """Values such as 99999999 among ages. Standardised with them, all the rest would look alike."""
     low = numbers.quantile(0.05, interpolation="higher")
     high = numbers.quantile(0.95, interpolation="lower")
-    reach = ((high - low) * WILD_SPANS).where(high > low)
+    reach = ((high - low) * OUTLIER_SPANS).where(high > low)
     return np.asarray((numbers < low - reach) | (numbers > high + reach), bool)

@@ -15,7 +15,7 @@ from scipy.sparse.csgraph import connected_components
 from profiler.form import Array
 from profiler.tabular.cells import as_categories
 
-#: The odds that a row's match is a copy and not a chance match with any other row.
+#: Two rows match if a copy is this many times likelier than a chance match with any other row.
 ODDS = 100
 #: The chance that a near copy has a given cell changed.
 CHANGE = 0.1
@@ -23,7 +23,8 @@ CHANGE = 0.1
 DIFFERING_SHARE = 0.5
 #: A column with no more values than this, or a table with no more distinct rows, is coarse.
 FEW_VALUES = 20
-#: Where values seldom recur, one that only a pair has is this much rarer than one in all the rows.
+#: In a column of mostly unique values, a value that only two rows share counts as this many times
+#: rarer than one in all the rows.
 UNIQUE_RARITY = 10
 #: Numbers that were rounded or jittered are compared in this many steps of their usual span.
 #: Neighbouring rows share such steps by chance, so less may differ.
@@ -93,7 +94,8 @@ class _Cells:
             codes @ self._salts, return_index=True, return_inverse=True
         )
         self._codes, self._threshold = codes[first], np.log(ODDS * len(codes))
-        #: In nats: the surprise of sharing each cell, and what a change to it would replace.
+        #: For each cell, in nats: how unlikely another row is to share it, and how much information
+        #: is lost if it is changed.
         self._surprise = np.empty(self._codes.shape, np.float32)
         self._content = np.empty_like(self._surprise)
         #: For each column, the log-likelihood ratio of a pair that differs in it.
@@ -117,7 +119,8 @@ class _Cells:
         if len(own) <= FEW_VALUES:
             return []
         near = _connected(np.vstack([self._search() for _ in range(SEARCHES)]), len(own))
-        # In a dense table each row resembles the next, and the chain of them is no set of copies.
+        # In a dense table, similar rows link into long chains. A group is split up again if most of
+        # its rows do not match its first.
         strays = (near != own) & ~self._match(own, near)
         chained = np.bincount(near, strays)[near] > (np.bincount(near)[near] - 1) / 2
         near[chained] = own[chained]

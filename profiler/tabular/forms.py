@@ -16,7 +16,7 @@ from profiler.tabular.seen import Range, Seen
 
 #: Numbers are cut to this size, which single precision holds with room to spare.
 LARGEST = 1e30
-#: A column that had wild values in training is cut at this many standard deviations.
+#: A column that had extreme outliers in training is clipped at this many standard deviations.
 CLIPPED_DEVIATIONS = 10
 DATE_PARTS: dict[str, Callable[[pd.Series], pd.Series]] = {
     "days": lambda dates: (dates - pd.Timestamp(0)) / pd.Timedelta(days=1),
@@ -131,8 +131,8 @@ class Imputed(Encoder, kind="tabular.imputed"):
         for name, cells in select(rows, self.forests).items():
             filled[name] = numbers = as_numbers(cells).to_numpy(copy=True)
             if (gaps := np.isnan(numbers)).any():
-                clues = self.predictors[name].transform(rows)[gaps]
-                numbers[gaps] = self.forests[name].scores(clues)[:, 0]
+                features = self.predictors[name].transform(rows)[gaps]
+                numbers[gaps] = self.forests[name].scores(features)[:, 0]
         return _adding(rows, filled)
 
 
@@ -143,7 +143,7 @@ class Lookup(Encoder, kind="tabular.lookup"):
     column: str
     categories: list[str]
     names: list[str]
-    #: A row a category, and a last for those never seen.
+    #: A row for each category, and a last row for categories that were never seen.
     table: Array
     #: As for `as_categories`.
     by_value: bool = False

@@ -72,14 +72,14 @@ class ForestImputer(FrameView):
             others = [other for other in predictors if other != name]
             encoder = Columns(others, min_rows=self.min_samples_leaf, scale=False).learn(X, None)
             known = ~np.isnan(numbers)
-            if (clues := encoder.transform(X)[known]).size:
+            if (features := encoder.transform(X)[known]).size:
                 encoders[name] = encoder
                 forests[name] = grow_forest(
                     partial(DecisionTreeRegressor, min_samples_leaf=self.min_samples_leaf),
                     self.trees,
-                    clues,
+                    features,
                     numbers[known],
                     seed_of(self.random_state),
-                    max_samples=min(len(clues), TREE_ROWS),
+                    max_samples=min(len(features), TREE_ROWS),
                 )
         return Imputed(encoders, forests)

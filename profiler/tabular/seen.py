@@ -21,9 +21,10 @@ from profiler.tabular.cells import as_categories, as_numbers
 
 #: A column with fewer values than this in training says too little about its range.
 FEWEST_VALUES = 20
-#: How many times its largest size a column may grow, and one that only rises from row to row.
+#: A value is far if it is over this many times the largest in training. The second is for a column
+#: that rose from row to row, such as a running total.
 GROWTH, RISING_GROWTH = 5.0, 100.0
-#: Values fall towards zero more readily than they grow: by this further factor.
+#: A value near zero is common, so it must be smaller by this further factor to count as far.
 SHRINKAGE = 4
 #: Fewer far values than this may be outliers, unless they are `OUTLIER_GROWTH` times farther.
 FEW_OUTLIERS, OUTLIER_GROWTH = 5, 100

@@ -174,7 +174,8 @@ def _require_same(one: pd.DataFrame, other: pd.DataFrame) -> None:
 def _require_answers(trained: TrainedTask, table: pd.DataFrame) -> None:
     """A task may withhold a class, but a number must be a number, and no row may be dropped."""
     output, rows = trained.predict(table), len(trained.predict(trained.table))
-    # Only a shortlist, such as the pairs that will be bought, may grow or shrink with the cells.
+    # Changed cells may change the number of output rows only if the output is a selection, such as
+    # the pairs that will be bought.
     has_target = any(target.name in output for target in trained.model.targets)
     if (has_target or rows == len(table)) and len(output) != rows:
         raise AssertionError(f"{len(output)} rows came out in place of {rows}")

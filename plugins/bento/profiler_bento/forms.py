@@ -9,7 +9,7 @@ import pandas as pd
 
 from profiler import Array, Encoder, Scorer
 
-#: What the effects read of each day.
+#: The features of the days, by name, that the effects are computed from.
 Days = dict[str, Array]
 
 #: How far each effect is expected to move log sales, before any are seen.
@@ -25,7 +25,7 @@ EFFECTS = {
     "temperature": 0.1,
     "menu": 0.08,
 }
-# Days over which a novelty fades, and that the level, a run and the weekly pattern last.
+# The time scales, in days, of the opening trend, the level, short runs and the weekly pattern.
 TREND_DAYS, LEVEL_DAYS, RUN_DAYS, PATTERN_DAYS = 180, 60, 4, 90
 #: Degrees within which two days feel alike.
 WARMTH = 8

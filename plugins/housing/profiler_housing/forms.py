@@ -13,7 +13,8 @@ from profiler_housing.kriging import LIKENESS, PLACE, TRAITS, dots, krige
 
 #: Kilometres in a degree of longitude and of latitude, in California.
 KILOMETRES = (90, 111)
-#: Kriging on close blocks and on alike ones: kilometres a unit of unlikeness, and blocks used.
+#: Kriging runs twice, on the nearest blocks and on the most similar ones. Each run has the
+#: kilometres that one unit of difference in traits counts as, and the number of blocks to use.
 SEARCHES = ((3, 64), (25, 32))
 #: Sizes of the rings of nearest blocks whose values are averaged.
 RINGS = (3, 8, 25, 100)
@@ -75,7 +76,8 @@ class Neighbourhood(Encoder, kind="housing.neighbourhood"):
     @cached_property
     def _searches(self) -> list[tuple[KDTree, Array, int]]:
         searches = [(np.r_[1, 1, LIKENESS * reach], count) for reach, count in SEARCHES]
-        # The rings go by place. Many blocks share one, and likeness only breaks those ties.
+        # Rings are ordered by distance. Many blocks share a location, and similarity breaks those
+        # ties.
         searches.append((np.r_[1, 1, LIKENESS * 1e-6], max(RINGS)))
         return [(KDTree(self.blocks * scale), scale, count) for scale, count in searches]
 

@@ -24,7 +24,7 @@ LEVEL_VARIANCE = 10.0
 def krige(points: Array, neighbours: Array) -> tuple[Array, Array]:
     """Each point's weights on its ``neighbours`` (points x neighbours x columns), and its doubt."""
     together = np.concatenate([points[:, None], neighbours], axis=1) - points[:, None]
-    # Measured from the point, single precision is ample, and its exponentials are cheaper.
+    # Coordinates relative to the point are small enough for float32, whose exponentials are faster.
     places, traits = (
         part.astype(np.float32) for part in (together[..., PLACE], together[..., TRAITS] * LIKENESS)
     )

@@ -80,9 +80,8 @@ def _target_type(table: Table, name: str, forced: str | None) -> Literal["class"
         return "number" if forced == "number" else "class"
     if type_of(table.frame[name]) != "number":
         return "class"
-    if unreadable(
-        table.frame[name], "number"
-    ):  # Only a column of many values is numbers despite a word.
+    # A column that is typed as numbers despite a word has too many values to be classes.
+    if unreadable(table.frame[name], "number"):
         return "number"
     values = np.unique(typed_columns(table, {name: "number"})[name].dropna())
     return "number" if len(values) > MOST_NUMBERED_CLASSES or (values % 1).any() else "class"

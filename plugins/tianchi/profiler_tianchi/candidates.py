@@ -6,9 +6,10 @@ import pandas as pd
 
 from profiler_tianchi.log import LISTED, Log
 
-#: For each set of pairs that a recipe can name, for how many days a visit keeps its pair in it.
+#: For each set of candidates that a recipe can name: how many days a (user, item) pair stays in the
+#: set after a visit.
 REACH = {
-    # A glance is forgotten in a day, and a purchase may be a habit.
+    # A single view predicts little after a day, while a purchase may be repeated weeks later.
     "recent": """CASE WHEN buys > 0 THEN 14 WHEN carts + favourites > 0 THEN 7
                       WHEN views >= 4 THEN 3 ELSE 1 END""",
     "yesterday": "1",

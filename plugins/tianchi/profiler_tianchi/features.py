@@ -24,7 +24,8 @@ def _earlier(table: str, wanted: str) -> str:
     return f"{wanted}.day - {table}.day BETWEEN 1 AND {HISTORY}"
 
 
-# Each candidate with its last visit. As a set of hours, anything from `later` up came after it.
+# Each candidate pair with its last visit. Hours are held as a bit mask, so a mask of `later` or
+# more has an hour after that visit.
 _OWN = f"""
     SELECT candidates.day, user_id, item_id, max(visits.day) AS last_day,
         arg_max(category, visits.day) AS category, arg_max(views, visits.day) AS views,

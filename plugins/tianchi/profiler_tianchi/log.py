@@ -19,7 +19,7 @@ from profiler_tianchi.coverage import Coverage
 
 #: In the order of their codes, 1 to 4.
 BEHAVIOURS = ("view", "favourite", "cart", "buy")
-#: The first of the last hours of a day.
+#: Events from this hour on count as late in the day.
 LATE_HOUR = 21
 #: No feature looks further back than this many days, however long the log.
 HISTORY = 28

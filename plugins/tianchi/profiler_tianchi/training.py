@@ -118,6 +118,7 @@ def _cutoff(held: pd.DataFrame, purchases: float, calibrated: bool) -> float:
     probability: Array = held["probability"].to_numpy().repeat(held["weight"])
     truth: Array = held["bought"].to_numpy(float).repeat(held["weight"])
     if calibrated:
-        # A few hits make a jagged curve. The hits that true probabilities promise smooth it.
+        # With few purchases, F1 is noisy in the cut-off. Averaging each label with its calibrated
+        # probability smooths it.
         truth = (truth + probability) / 2
     return best_f1_threshold(probability, truth, purchases)

@@ -6,7 +6,7 @@ from typing import Any
 from profiler import limits
 
 FEW_USERS, FEW_IN_CLASS = 500, 20
-#: The largest class against the smallest, from which the small ones are rarely predicted.
+#: When the largest class is this many times the smallest, small classes are rarely predicted.
 IMBALANCE = 10
 PLACEHOLDERS = {
     "-1",

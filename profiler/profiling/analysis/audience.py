@@ -135,7 +135,7 @@ def _figures(
     sample, figures, end = tally.probabilities.sample(sample_size), {}, 0
     for target in targets if tally.with_text else ():
         own = slice(end, end := end + len(target.classes))
-        # Of a tag's no and yes, only yes is reported.
+        # A tag has two classes, absent and present. Only the share of the second is reported.
         first, found = int(target.type == "tags"), []
         likelihoods = record_of(model).likelihoods[target.name]
         heads = by_head(target, sample[:, own])

@@ -14,10 +14,10 @@ from profiler.profiling.vocabulary import sample_words, unknown_shares, word_cut
 
 #: A measure has drifted if, at some value, the shares of users below it differ by this much.
 LARGE_GAP = 0.2
-#: And by more than chance: Kolmogorov and Smirnov's factor for one false alarm in a thousand.
+#: The gap must also be significant. This is the Kolmogorov-Smirnov critical value for p = 0.001.
 CHANCE = 1.95
-#: And if its mean has moved by this much, or by this part where it is above 1. Users who are
-#: nearly all alike have a large gap after the slightest move.
+#: The mean must also move by this much (by this share, for a mean above 1), because users who are
+#: nearly all alike show a large gap after the slightest move.
 LEAST_MOVE = 0.05
 #: This many characters of each batch are tokenised again, to count unknown words.
 SAMPLE_CHARACTERS = 100_000
@@ -38,7 +38,8 @@ class Drift:
             ("characters", None): record.characters,
             **{("confidence", name): training for name, training in record.confidence.items()},
         }
-        # Users, the sum of their values, and those at or below each edge.
+        # For each measure: the number of users, the sum of their values, and the count up to each
+        # edge.
         self._totals = {key: np.zeros(2 + len(one.edges)) for key, one in self._training.items()}
 
     def measure(

@@ -21,11 +21,12 @@ from profiler.profiling.vocabulary import places, word_cutter
 
 #: Characters to score for one explanation, over all versions of the user.
 BUDGET = 2_000_000
-#: The original jieba takes as long over a character as scoring does over this many.
+#: The original jieba is this many times slower than scoring, so its characters cost more.
 SLOWNESS = 40
-#: A user who wrote more is explained by the most telling passages that come to this much.
+#: A user who wrote more characters than this is explained by their most telling passages.
 LONGEST_USER, LONGEST_PASSAGE = 20_000, 500
-#: Where not all can be tried, texts and words against a tag get this many times fewer places.
+#: If not everything can be tried, words for a tag get this many times the places of texts, and of
+#: words against it.
 LESSER = 3
 
 #: A target, and the column of one of its classes or tags.

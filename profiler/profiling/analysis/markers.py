@@ -14,9 +14,10 @@ from profiler.profiling.options import TOP
 from profiler.profiling.record import record_of
 from profiler.profiling.sogou import class_names
 
-#: Words are first tried alone. This many a class, beyond those asked for, go on to a fair trial.
+#: Each word is first scored alone. For each class, this many more than were asked for are then
+#: scored again, added to synthetic background users.
 SPARE_WORDS = 60
-#: The made-up users of that trial: how many, how long at most, and the characters to score in all.
+#: The most background users, the most characters in each, and the characters to score in all.
 BACKGROUNDS, LONGEST_BACKGROUND, BUDGET = 8, 1_000, 4_000_000
 
 
@@ -37,12 +38,12 @@ def marking_words(model: Model, top: int = 10, names: str | None = None) -> dict
     alone = strengths([[word] for word in record.vocabulary.words])
     likely = np.unique(np.argsort(-alone, axis=0, kind="stable")[: top + SPARE_WORDS])
     words = [record.vocabulary.words[row] for row in likely]
-    # Alone, a word is a user unlike any that the model has seen. Among others it gets its due.
-    trials = [
+    # A one-word user is unlike any in training, so a word's effect is measured among other words.
+    scored = [
         strengths([others, *([*others, word] for word in words)])
         for others in _backgrounds(record, words)
     ]
-    effects = iter(np.mean([trial[1:] - trial[0] for trial in trials], axis=0).T)
+    effects = iter(np.mean([rows[1:] - rows[0] for rows in scored], axis=0).T)
     return {
         name: [
             {"class": label, "words": _strongest(words, next(effects), top)}
@@ -53,7 +54,7 @@ def marking_words(model: Model, top: int = 10, names: str | None = None) -> dict
 
 
 def _backgrounds(record: Record, tried: list[str]) -> list[list[str]]:
-    """Users of the usual length, made of common words other than those on trial."""
+    """Users of the usual length, made of common words other than those being measured."""
     vocabulary, left_out = record.vocabulary, set(tried)
     weights = vocabulary.users * [word not in left_out for word in vocabulary.words]
     if not weights.any():
