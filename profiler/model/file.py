@@ -30,6 +30,7 @@ FILE_START = re.compile(rb"PK\x03\x04.{26}" + re.escape(MANIFEST.encode()), re.D
 FORM_MODULES = {
     "learn": "profiler.learn.forms",
     "text": "profiler.text.forms",
+    "events": "profiler.events.forms",
     "tabular": "profiler.tabular.forms",
 }
 

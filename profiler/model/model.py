@@ -133,9 +133,9 @@ class Model(Form, kind="model.model"):
             source = self.settings["views"][view].get("source")
             if source is not None:
                 rows = self.encode(inputs, source, done)
-            else:  # The views of text mask for themselves, as they also work outside a model.
-                masks = self.views[view].kind.startswith("text.")
-                rows = inputs if masks else masked(inputs, self.masked)
+            else:  # The views of text mask for themselves, and those of events read no text.
+                is_safe = self.views[view].kind.startswith(("text.", "events."))
+                rows = inputs if is_safe else masked(inputs, self.masked)
             done[view] = self.views[view].transform(rows)
         return done[view]
 

@@ -79,12 +79,17 @@ class VectorTable(Encoder, kind="text.vectors"):
         self.require(
             self.centre.shape == self.spread.shape == self.vectors.shape[1:], "bad scaling"
         )
+        self._check_words()
+
+    def _check_words(self) -> None:
         self.require(all(word and min(word) > " " for word in self.words), "a word has a space")
+
+    def _hashes(self) -> Array:
+        return hash_ngrams(self.words, "word", 1)[0]
 
     @cached_property
     def _lookup(self) -> tuple[Array, Array]:
-        keys, _ = hash_ngrams(self.words, "word", 1)
-        return hashing.lookup_table(keys), self.vectors.astype(np.float32)
+        return hashing.lookup_table(self._hashes()), self.vectors.astype(np.float32)
 
     def counts(self, rows: Any) -> csr_array:
         """How often each user wrote each known word."""

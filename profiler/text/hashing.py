@@ -41,6 +41,13 @@ def _hash(codes: Array, ends: Array, unit: str, size: int) -> tuple[Array, Array
     return hashes[: stops[-1]], stops[1:]
 
 
+def hash_whole(data: Array, offsets: Array) -> Array:
+    """A hash for each run of bytes from one offset to the next."""
+    hashes = np.empty(len(offsets) - 1, np.uint32)
+    _hash_runs(data.copy(), offsets, hashes)  # A copy is writable, and so compiles only once.
+    return hashes
+
+
 def lookup_table(keys: Array) -> Array:
     """An open-addressed table, at most half full, of rows (key, its position plus 1)."""
     table = np.zeros((2 << max(len(keys) - 1, 0).bit_length(), 2), np.uint32)
@@ -123,6 +130,15 @@ def _hash_characters(
                     count += 1
             length = 1
         start, stops[user] = ends[user], count
+
+
+@compiled
+def _hash_runs(data: Array, offsets: Array, hashes: Array) -> None:
+    for run in range(len(hashes)):
+        state = _SEED
+        for at in range(offsets[run], offsets[run + 1]):
+            state = _extend(state, np.uint64(data[at]))
+        hashes[run] = _extend(_PRIME, state) >> _HALF
 
 
 @compiled

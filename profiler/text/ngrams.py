@@ -115,8 +115,8 @@ class NGrams(FixedOutputView):
         is_marginal = (users == fewest)[kept] & (len(rows) == len(tokens))
         kept = kept[np.argsort(is_marginal, kind="stable")]
         self.shared_ = int((~is_marginal).sum())
-        idf = 1 + np.log((1 + len(sample)) / (1 + np.maximum(users[kept], fewest[kept] + 1)))
-        weights = idf**self.idf * np.maximum(factors[kept], 1)
+        weights = idf_weights(len(sample), users[kept], fewest[kept], self.idf)
+        weights *= np.maximum(factors[kept], 1)
         return NGramTable(self.unit, size, keys[kept], weights.astype(np.float16), REVISION)
 
     def transform(self, X: Any) -> csr_array:
@@ -181,7 +181,7 @@ class NGrams(FixedOutputView):
 
     def _choose(self, users: Array, allowed: Array, scale: float) -> Array:
         """Positions of the n-grams to keep, from how many sampled users wrote each."""
-        most = int(self.max_features * np.clip(USUAL_OUTPUTS / self.n_outputs, 0.2, 1))
+        most = affordable_features(self.max_features, self.n_outputs)
         kept = np.flatnonzero(allowed)
         kept = kept[np.argsort(-users[kept], kind="stable")[:most]]
         if self.max_entries is None:
@@ -205,6 +205,17 @@ def _once_a_user(users: list[str], unit: str, size: int) -> Array:
     owners = np.repeat(np.arange(len(users), dtype=np.uint64), np.diff(stops, prepend=0))
     pairs = np.sort(owners << np.uint64(32) | hashes)
     return np.append(pairs[:1], pairs[1:][pairs[1:] != pairs[:-1]]).astype(np.uint32)
+
+
+def affordable_features(max_features: int, outputs: int) -> int:
+    """How many terms a view keeps, in a model with this many score columns."""
+    return int(max_features * np.clip(USUAL_OUTPUTS / outputs, 0.2, 1))
+
+
+def idf_weights(total: int, users: Array, fewest: Array | int, power: float) -> Array:
+    """The weights of terms that these many ``users`` of ``total`` have, and ``fewest`` must."""
+    idf = 1 + np.log((1 + total) / (1 + np.maximum(users, fewest + 1)))
+    return np.asarray(idf**power)
 
 
 def _tally(values: Array) -> tuple[Array, Array]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from math import isqrt
 from os import PathLike
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 from gensim.models import Word2Vec
@@ -20,6 +20,8 @@ from profiler.text.segmenter import REVISION
 from profiler.text.tokenizer import tag_list
 from profiler.text.tokens import GAP, Tokens, batches
 from profiler.view import RandomState, View, seed_of
+
+Table = TypeVar("Table", bound=VectorTable)
 
 
 class WordVectors(View):
@@ -114,13 +116,7 @@ class WordVectors(View):
         width = vectors.shape[1]
         unscaled = np.zeros(width), np.ones(width)
         table = VectorTable(words, vectors.astype(np.float16), *unscaled, REVISION)
-        if not self.standardise:
-            return table
-        means = _means(table, tokens)
-        means = means[means.any(axis=1)] if means.any() else np.zeros((1, width))
-        # One spread for all dimensions keeps the angles between users.
-        spread = float(np.sqrt(means.var(axis=0).sum())) or 1.0
-        return replace(table, centre=means.mean(axis=0), spread=np.full(width, spread))
+        return standardised(table, _means(table, tokens)) if self.standardise else table
 
     def transform(self, X: Any) -> Array:
         check_is_fitted(self)
@@ -147,23 +143,38 @@ class WordVectors(View):
             and min(word, default=" ") > " "
             and (not pos or tokens.tag(word).startswith(pos))
         }
-        if not kept:
-            return [], np.zeros((0, self.dimensions))
         users = ([*filter(None, map(kept.get, user.split(GAP)))] for user in tokens.joined)
-        # gensim ignores what a sentence has past this length.
-        longest = MAX_WORDS_IN_BATCH
-        model = Word2Vec(
-            [words[at : at + longest] for words in users for at in range(0, len(words), longest)],
-            vector_size=self.dimensions,
-            window=self.window,
-            epochs=self.epochs,
-            sg=self.skip_gram,
-            negative=self.negative,
-            min_count=1,
-            workers=1,
-            seed=seed_of(self.random_state),
-        )
-        return model.wv.index_to_key, model.wv.vectors
+        return word2vec(users, self)
+
+
+def word2vec(users: Iterable[list[str]], view: Any) -> tuple[list[str], Array]:
+    """The words of these sequences and their vectors, learned with the options of ``view``."""
+    # gensim ignores what a sentence has past this length.
+    longest = MAX_WORDS_IN_BATCH
+    sentences = [words[at : at + longest] for words in users for at in range(0, len(words), longest)]
+    if not sentences:
+        return [], np.zeros((0, view.dimensions))
+    model = Word2Vec(
+        sentences,
+        vector_size=view.dimensions,
+        window=view.window,
+        epochs=view.epochs,
+        sg=view.skip_gram,
+        negative=view.negative,
+        min_count=1,
+        workers=1,
+        seed=seed_of(view.random_state),
+    )
+    return model.wv.index_to_key, model.wv.vectors
+
+
+def standardised(table: Table, means: Array) -> Table:
+    """The table that centres and scales users whose mean vectors are like ``means``."""
+    width = means.shape[1]
+    means = means[means.any(axis=1)] if means.any() else np.zeros((1, width))
+    # One spread for all dimensions keeps the angles between users.
+    spread = float(np.sqrt(means.var(axis=0).sum())) or 1.0
+    return replace(table, centre=means.mean(axis=0), spread=np.full(width, spread))
 
 
 def _means(table: VectorTable, tokens: Tokens) -> Array:

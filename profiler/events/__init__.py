@@ -1,0 +1,5 @@
+"""The views of behaviour logs: items, actions, values and times."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
