@@ -91,7 +91,9 @@ class ItemVectors(View):
         users = max(1, len(X) * isqrt((self.ample_events or events) * events) // events)
         rows = np.linspace(0, len(X) - 1, min(users, len(X))).astype(np.intp)
         sample, groups = X.iloc[rows], None if groups is None else np.asarray(groups)[rows]
-        words, vectors = word2vec(self._sequences(ids_of(sample, self.column), sample, groups), self)
+        words, vectors = word2vec(
+            self._sequences(ids_of(sample, self.column), sample, groups), self
+        )
         unscaled = np.zeros(self.dimensions), np.ones(self.dimensions)
         table = ItemVectorTable(words, vectors.astype(np.float16), *unscaled, column=self.column)
         return standardised(table, table.transform(sample))

@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 
 from profiler.form import Array
+from profiler.io.fields import event_fields
 from profiler.learn.targets import Prediction, Target
 from profiler.model.model import Model
 from profiler.profiling.forms import Likelihood
+from profiler.profiling.inputs import field_columns
 from profiler.profiling.precision import LISTED_CLASSES, Cut, cuts_for, listed
 from profiler.profiling.record import by_head, record_of
 from profiler.profiling.shares import SMALLEST, Reservoir, estimate_shares, likelihoods_of
@@ -86,9 +88,9 @@ class Coverage:
             targets[target.name] |= self._precision(target, sample)
             self._tell(target.name, targets[target.name])
         if not self._cuts and (empty := self._users - min(self._tagged.values(), default=0)):
-            notices.info(
-                "No text, and so no tag: %s of %s users.", f"{empty:,}", f"{self._users:,}"
-            )
+            lacking = "text or events" if event_fields(field_columns(self._model)) else "text"
+            counts = f"{empty:,}", f"{self._users:,}"
+            notices.info("No %s, and so no tag: %s of %s users.", lacking, *counts)
         return {"users": self._users, "min_precision": self._min_precision, "targets": targets}
 
     def _columns(self, target: Target) -> list[str]:

@@ -4,20 +4,29 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import pandas as pd
+
 from profiler import limits
 from profiler.errors import ProfilerError
+from profiler.io.fields import column_of, field_name, kind_of, named_fields
 from profiler.model.recipe import Part, Recipe
-from profiler.profiling.inputs import TEXT
+from profiler.profiling.field_recipe import fields_named, for_fields
+from profiler.profiling.inputs import TEXT, has_text
 from profiler.registry import VIEWS
 from profiler.text.tokenizer import Tokenizer, tag_list, word_list
 
 SIDE_VIEW = "side"
 
 
-def customised(recipe: Recipe, options: Mapping[str, Any], text_columns: Sequence[str]) -> Recipe:
-    """``recipe`` with a job's ``options``, for users whose text is from ``text_columns``."""
-    features = list(options["feature"])
-    views = {n: _with_column(n, view, features, text_columns) for n, view in recipe.views.items()}
+def customised(
+    recipe: Recipe, options: Mapping[str, Any], inputs: pd.DataFrame, text_columns: Sequence[str]
+) -> Recipe:
+    """``recipe`` with a job's ``options``, for ``inputs`` whose text is from ``text_columns``."""
+    features, fields = list(options["feature"]), named_fields(inputs.columns)
+    views = {
+        name: _with_fields(name, view, [*features, *fields], text_columns)
+        for name, view in recipe.views.items()
+    }
     recipe = replace(
         recipe,
         views=views,
@@ -35,20 +44,28 @@ def customised(recipe: Recipe, options: Mapping[str, Any], text_columns: Sequenc
     if options["vectors"] is not None:
         recipe = _set(recipe, "vectors", "pretrained", str(options["vectors"]))
     _check_tags(recipe)
+    recipe = for_fields(recipe, fields, has_text(inputs).any())
     return _with_side_columns(recipe, features) if features else recipe
 
 
-def _with_column(name: str, view: Part, features: Sequence[str], texts: Sequence[str]) -> Part:
-    """Refuse a view of a column that is not there. All of a user's texts are the one ``text``."""
-    column = view.get("column", TEXT)
-    if column in (TEXT, *features) or "source" in view:
+def _with_fields(name: str, view: Part, present: Sequence[str], texts: Sequence[str]) -> Part:
+    """Refuse a view of a field that is not there. A text column may go by its bare name."""
+    if "source" in view:
         return view
-    if [column] == list(texts):
-        return {**view, "column": TEXT}
-    raise ProfilerError(
-        f"view {name!r} reads the column {column!r}, which is not there; a recipe can name "
-        f"{TEXT!r}, which has all of a user's texts, or a column given to --feature"
-    )
+    column = view.get("column", TEXT)
+    if column not in (TEXT, *present) and kind_of(column) in (None, TEXT):
+        if [column_of(column)] == list(texts):
+            view = {**view, "column": TEXT}
+        elif field_name(TEXT, column) in present:
+            view = {**view, "column": field_name(TEXT, column)}
+    for column in (view.get("column", TEXT), *fields_named(view)):
+        if column not in (TEXT, *present):
+            fields = "".join(f"{field!r}, " for field in named_fields(present))
+            raise ProfilerError(
+                f"view {name!r} reads the column {column!r}, which is not there; a recipe can name "
+                f"{fields}{TEXT!r}, which has all of a user's texts, or a column given to --feature"
+            )
+    return view
 
 
 def _check_tags(recipe: Recipe) -> None:

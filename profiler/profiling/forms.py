@@ -80,3 +80,5 @@ class Record(Form, kind="profiling.record"):
     vocabulary: Vocabulary
     #: Counts for each class or tag.
     class_precision: dict[str, list[Precision]] = field(default_factory=dict)
+    #: By name, the measures of users' events. See `event_measures`.
+    events: dict[str, Distribution] = field(default_factory=dict)

@@ -3,11 +3,15 @@
 from collections.abc import Iterator, Mapping
 
 import numpy as np
+import pandas as pd
 
 from profiler import limits
 from profiler.errors import ProfilerError
 from profiler.evaluate.reliability import precision_by_coverage
+from profiler.events.arrays import count_users, ids_of
+from profiler.events.forms import ItemTable
 from profiler.form import Array
+from profiler.io.fields import event_counts, event_fields, has_data
 from profiler.learn.targets import Prediction, Target
 from profiler.model.model import Model
 from profiler.profiling.forms import Distribution, Precision, Record
@@ -15,6 +19,7 @@ from profiler.profiling.inputs import TEXT, has_text
 from profiler.profiling.shares import learn_likelihood
 from profiler.profiling.vocabulary import learn_vocabulary, word_cutter
 from profiler.tasks.job import Dataset, labels_of
+from profiler.text.hashing import find_known, lookup_table
 
 #: Cuts of confidence are multiples of one over this, so that none is a user's own confidence.
 CUT_STEPS = 1000
@@ -34,14 +39,14 @@ def make_record(
 ) -> Record:
     """``held_out`` are the predictions for ``rows``.
 
-    Users with no text are left out, and the copies of a user count once.
+    Users with no text and no events are left out, and the copies of a user count once.
     """
-    written = has_text(data.inputs)
+    written, active = has_text(data.inputs), has_data(data.inputs)
     groups = np.arange(len(written)) if data.groups is None else data.groups
     precision, likelihoods, confidence = {}, {}, {}
     for name, everyone in held_out.items():
         labels = labels_of(data)[name].iloc[rows]
-        usable = np.flatnonzero(written[rows] & labels.notna().to_numpy())
+        usable = np.flatnonzero(active[rows] & labels.notna().to_numpy())
         counted = usable[_first_of_each(groups[rows[usable]])]
         prediction = everyone.take(counted)
         if prediction.probabilities is not None and len(counted):
@@ -53,6 +58,8 @@ def make_record(
     texts = data.inputs[TEXT][written].tolist()
     vocabulary, unknown = learn_vocabulary(word_cutter(model), texts, groups[written])
     lengths = np.array([len(text) for text in texts])[_first_of_each(groups[written])]
+    distinct = data.inputs.iloc[np.flatnonzero(active)[_first_of_each(groups[active])]]
+    events = event_measures(model, distinct, training=True)
     return Record(
         precision={},
         class_precision=precision,
@@ -61,7 +68,29 @@ def make_record(
         characters=_distribution(lengths),
         unknown_words=_distribution(unknown),
         vocabulary=vocabulary,
+        events={name: _distribution(values) for name, values in events.items()},
     )
+
+
+def event_measures(model: Model, inputs: pd.DataFrame, training: bool = False) -> dict[str, Array]:
+    """Each user's number of events, and share of items that the model does not know.
+
+    To a ``training`` user, an item is unknown if the model knows it only thanks to them.
+    """
+    if not event_fields(inputs.columns):
+        return {}
+    measures = {"events": event_counts(inputs)}
+    unknown, total = np.zeros((2, len(inputs)))
+    for view in model.views.values():
+        if isinstance(view, ItemTable) and view.names:
+            items, keys = ids_of(inputs, view.column), view.keys
+            if training:
+                hashes, users = count_users(items.hashes, items.owners, None)
+                keys = np.intersect1d(keys, hashes[users > limits.READABLE_TERM_USERS])
+            is_new = find_known(items.hashes, lookup_table(keys)) < 0
+            unknown += np.bincount(items.owners, is_new, len(inputs))
+            total += np.bincount(items.owners, minlength=len(inputs))
+    return measures | {"unknown_items": unknown[total > 0] / total[total > 0]}
 
 
 def by_head(target: Target, probabilities: Array) -> Iterator[Array]:

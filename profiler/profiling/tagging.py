@@ -9,9 +9,9 @@ import pandas as pd
 
 from profiler.errors import ProfilerError, require_choice
 from profiler.form import Array
+from profiler.io.fields import has_data
 from profiler.learn.targets import Prediction
 from profiler.model.model import Model
-from profiler.profiling.inputs import has_text
 from profiler.profiling.precision import Cut, cuts_for, warn_of_limits
 from profiler.profiling.scoring import score
 from profiler.profiling.sogou import class_names, submission_targets
@@ -82,7 +82,7 @@ def tag_columns(
     tagging, predictions = tagging or Tagging(), predictions or score(model, inputs, 1)
     if tagging.format == "sogou":
         return {name: predictions[name].labels for name in submission_targets(model)}
-    wanted = has_text(inputs) | tagging.tag_empty
+    wanted = has_data(inputs) | tagging.tag_empty
     cuts, classes = cuts_for(model, tagging.min_precision), class_names(model, tagging.names)
     columns: dict[str, Any] = {}
     for name, prediction in predictions.items():

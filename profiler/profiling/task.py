@@ -50,7 +50,8 @@ class UserProfiling(Task):
         from profiler.profiling.customise import customised
         from profiler.profiling.training import finish_model, prepare_users
 
-        recipe = customised(recipe, job.options, data.record.get("schema", {}).get("texts", ()))
+        text_columns = data.record.get("schema", {}).get("texts", ())
+        recipe = customised(recipe, job.options, data.inputs, text_columns)
         data = prepare_users(data)
         return finish_model(super().fit(data, recipe, job), data)
 
@@ -112,7 +113,10 @@ class UserProfiling(Task):
 
     def sections(self, outcome: Outcome, job: Job) -> Iterator[Section]:
         from profiler.profiling.analysis.sections import amount_section, words_section
+        from profiler.profiling.inputs import field_columns
+        from profiler.profiling.record import record_of
 
         assert outcome.data is not None and outcome.model is not None
         yield amount_section(outcome.data, outcome.predictions, job.lang)
-        yield words_section(outcome.model, job.lang)
+        if record_of(outcome.model).vocabulary.words or not field_columns(outcome.model):
+            yield words_section(outcome.model, job.lang)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from profiler.io.fields import named_fields, side_fields, text_fields
 from profiler.model.engine import Fit
 from profiler.model.model import Model, masked
 from profiler.model.recipe import Part, Recipe
@@ -17,19 +18,22 @@ from profiler.text.tokenizer import word_list
 def prepare_users(data: Dataset) -> Dataset:
     """Mark the users who are copies, and mask private numbers and addresses."""
     data = with_copies(data)
-    unlabelled = None if data.unlabelled is None else masked(data.unlabelled, [TEXT])
-    return replace(data, inputs=masked(data.inputs, [TEXT]), unlabelled=unlabelled)
+    texts = _text_columns(data)
+    unlabelled = None if data.unlabelled is None else masked(data.unlabelled, texts)
+    return replace(data, inputs=masked(data.inputs, texts), unlabelled=unlabelled)
 
 
 def finish_model(fitted: Fit, data: Dataset) -> Fit:
     """Add to the engine's model what tagging and analysis need."""
     extras = {
-        "side_columns": [name for name in data.inputs if name != TEXT],
+        "side_columns": side_fields(data.inputs.columns),
         "record": make_record(fitted.model, data, fitted.rows, fitted.held_out),
     }
+    if fields := named_fields(data.inputs.columns):
+        extras["fields"] = fields
     settings = fitted.model.settings
     settings = settings | {"views": {n: _portable(v) for n, v in settings["views"].items()}}
-    model = replace(fitted.model, settings=settings, extras=extras, masked=[TEXT])
+    model = replace(fitted.model, settings=settings, extras=extras, masked=_text_columns(data))
     return replace(fitted, model=model)
 
 
@@ -42,6 +46,10 @@ def recipe_to_retrain(model: Model) -> Recipe:
             loaded.table = form
             views[name] = {**views[name], "pretrained": loaded}
     return replace(model.recipe, views=views)
+
+
+def _text_columns(data: Dataset) -> list[str]:
+    return [TEXT, *text_fields(data.inputs.columns)]
 
 
 def _portable(view: Part) -> Part:

@@ -31,9 +31,11 @@ SHARED_WIDTH, DIFFERING_TEXTS = 0.6, 0.1
 SHARED_RUNS = 0.7
 #: How popular a text is, is judged on this many users.
 SAMPLE_USERS = 2_000
+#: A sketch has this many bins, and this value in one that nothing fell into.
+BINS, EMPTY = 32, 0xFFFFFFFF
 
-_BINS, _SIMILAR_BINS, _BATCH = 32, 0.3, 256
-_TAB, _WIDE, _EMPTY = 9, 0x2E80, 0xFFFFFFFF
+_SIMILAR_BINS, _BATCH = 0.3, 256
+_TAB, _WIDE = 9, 0x2E80
 _PRIME = np.uint64(0x9E3779B97F4A7C15)
 _MARKS = re.compile(r"[^\w\t]+|_")
 
@@ -64,9 +66,9 @@ def copy_groups(texts: Any) -> Array:
     comparison = _Comparison(users)
     sketches, contents = _sketches(users)
     pairs = np.array(
-        [pair for pair in _similar_pairs(sketches, contents) if comparison.are_copies(*pair)], int
+        [pair for pair in similar_pairs(sketches, contents) if comparison.are_copies(*pair)], int
     ).reshape(-1, 2)
-    groups = _connected(pairs, len(users))
+    groups = connected(pairs, len(users))
     # What most users have in common is a template, such as a signature, and their own line is
     # all that they wrote. Among them, only exact copies count.
     templated = np.bincount(groups)[groups] > max(len(users) / 2, 10)
@@ -75,7 +77,7 @@ def copy_groups(texts: Any) -> Array:
     return groups
 
 
-def _connected(pairs: Array, count: int) -> Array:
+def connected(pairs: Array, count: int) -> Array:
     """For each row, the first row that a chain of pairs leads to."""
     graph = coo_array((np.ones(len(pairs)), tuple(pairs.T)), shape=(count, count))
     component = connected_components(graph, directed=False)[1]
@@ -189,7 +191,7 @@ def _matching_ends(first: list[str], second: list[str]) -> int:
     return matching(first, second) + matching(first[::-1], second[::-1])
 
 
-def _similar_pairs(sketches: Array, contents: Array) -> list[tuple[int, int]]:
+def similar_pairs(sketches: Array, contents: Array) -> list[tuple[int, int]]:
     """Pair users with the most similar earlier user, by locality-sensitive hashing."""
     rows = np.flatnonzero(contents)
     sketches, own = sketches[rows], np.arange(len(rows))
@@ -200,7 +202,7 @@ def _similar_pairs(sketches: Array, contents: Array) -> list[tuple[int, int]]:
         later = np.flatnonzero(first[bucket] < own)
         earlier = first[bucket[later]]
         a, b = sketches[later], sketches[earlier]
-        used = (a != _EMPTY) | (b != _EMPTY)
+        used = (a != EMPTY) | (b != EMPTY)
         agreement = ((a == b) & used).sum(axis=1) / used.sum(axis=1)
         better = agreement > similarity[later]
         nearest[later[better]], similarity[later[better]] = earlier[better], agreement[better]
@@ -210,7 +212,7 @@ def _similar_pairs(sketches: Array, contents: Array) -> list[tuple[int, int]]:
 
 def _sketches(users: Sequence[str]) -> tuple[Array, Array]:
     """Each user's MinHash sketch, and a hash of their texts in any order (0 if too short)."""
-    sketches = np.full((len(users), _BINS), _EMPTY, np.uint32)
+    sketches = np.full((len(users), BINS), EMPTY, np.uint32)
     contents = np.zeros(len(users), np.uint64)
     for start in range(0, len(users), _BATCH):
         batch = slice(start, start + _BATCH)
@@ -242,7 +244,7 @@ def _sketch(codes: Array, ends: Array, letters: Array, sketches: Array, contents
                 run = (run << np.uint64(8 * columns)) ^ np.uint64(letter)
                 mixed = (run ^ (run >> np.uint64(29))) * _PRIME
                 text = (text ^ (text >> np.uint64(29))) * _PRIME + mixed
-                slot = (mixed >> np.uint64(59)) % np.uint64(_BINS)
+                slot = (mixed >> np.uint64(59)) % np.uint64(BINS)
                 sketches[user, slot] = min(sketches[user, slot], np.uint32(mixed >> np.uint64(27)))
             elif codes[at] == _TAB:
                 content += text

@@ -151,7 +151,9 @@ def word2vec(users: Iterable[list[str]], view: Any) -> tuple[list[str], Array]:
     """The words of these sequences and their vectors, learned with the options of ``view``."""
     # gensim ignores what a sentence has past this length.
     longest = MAX_WORDS_IN_BATCH
-    sentences = [words[at : at + longest] for words in users for at in range(0, len(words), longest)]
+    sentences = [
+        words[at : at + longest] for words in users for at in range(0, len(words), longest)
+    ]
     if not sentences:
         return [], np.zeros((0, view.dimensions))
     model = Word2Vec(

@@ -11,12 +11,12 @@ import pandas as pd
 from profiler import limits
 from profiler.errors import ProfilerError
 from profiler.form import Array
+from profiler.io.fields import has_data
 from profiler.io.values import label_key
 from profiler.learn.targets import Prediction, Target
-from profiler.model.model import Model, masked
+from profiler.model.model import Model
 from profiler.parallel import in_order
 from profiler.profiling.analysis.drift import Drift, Measure
-from profiler.profiling.inputs import TEXT, has_text
 from profiler.profiling.record import by_head, record_of
 from profiler.profiling.scoring import score
 from profiler.profiling.shares import Reservoir, estimate_shares
@@ -67,12 +67,10 @@ def size_audience(
     everyone, groups = _Tally(), defaultdict[str, _Tally](_Tally)
 
     def scored(batch: Batch) -> tuple[Batch, Array, list[Prediction], dict[Measure, Any]]:
-        written = has_text(batch[0])
+        written = has_data(batch[0])
         predictions = score(model, batch[0], 1)
         predictions = {one.name: predictions[one.name].take(written) for one in targets}
-        # The model recorded its training users with their private numbers masked.
-        texts = masked(batch[0][written], model.masked)[TEXT].tolist()
-        measures = drift.measure(texts, predictions)
+        measures = drift.measure(batch[0][written], predictions)
         return batch, written, list(predictions.values()), measures
 
     def group_sample_size() -> int:
@@ -95,7 +93,7 @@ def size_audience(
                 )
             advance(len(inputs))
     if not everyone.with_text:
-        raise ProfilerError("no user has any text, so there is no audience to size")
+        raise ProfilerError("no user has any text or events, so there is no audience to size")
     result = _figures(model, targets, classes, everyone, sample_size)
     if groups:
         largest_first = sorted(groups.values(), key=lambda group: (-group.users, group.name))

@@ -1,15 +1,17 @@
-"""Whether new users look like the training users: their words, their volume and their scores."""
+"""Whether new users look like the training users: their words, items, volume and scores."""
 
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from profiler.form import Array
 from profiler.learn.targets import Prediction
-from profiler.model.model import Model
+from profiler.model.model import Model, masked
 from profiler.profiling.forms import Distribution
-from profiler.profiling.record import record_of
+from profiler.profiling.inputs import TEXT, has_text
+from profiler.profiling.record import event_measures, record_of
 from profiler.profiling.vocabulary import sample_words, unknown_shares, word_cutter
 
 #: A measure has drifted if, at some value, the shares of users below it differ by this much.
@@ -32,10 +34,12 @@ class Drift:
     def __init__(self, model: Model) -> None:
         record = record_of(model)
         self._cutter, self._vocabulary = word_cutter(model), record.vocabulary
+        self._model = model
         self._known = frozenset(record.vocabulary.words)
         self._training: dict[Measure, Distribution] = {
             ("unknown_words", None): record.unknown_words,
             ("characters", None): record.characters,
+            **{(name, None): training for name, training in record.events.items()},
             **{("confidence", name): training for name, training in record.confidence.items()},
         }
         # For each measure: the number of users, the sum of their values, and the count up to each
@@ -43,13 +47,16 @@ class Drift:
         self._totals = {key: np.zeros(2 + len(one.edges)) for key, one in self._training.items()}
 
     def measure(
-        self, texts: list[str], predictions: Mapping[str, Prediction]
+        self, inputs: pd.DataFrame, predictions: Mapping[str, Prediction]
     ) -> dict[Measure, Any]:
         """Each measure of some users. It changes nothing, so any thread may call it."""
+        # The model recorded its training users with their private numbers masked.
+        texts = masked(inputs[has_text(inputs)], self._model.masked)[TEXT].tolist()
         sample = sample_words(self._cutter, texts, self._vocabulary.characters, SAMPLE_CHARACTERS)
         return {
             ("unknown_words", None): unknown_shares(sample, self._known),
             ("characters", None): np.array([len(text) for text in texts]),
+            **{(name, None): one for name, one in event_measures(self._model, inputs).items()},
             **{("confidence", name): one.confidence for name, one in predictions.items()},
         }
 

@@ -3,15 +3,15 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from profiler.form import Array
 from profiler.model.model import Model
 from profiler.profiling.analysis.rescoring import Rescorer, strengths_of
 from profiler.profiling.forms import Record
-from profiler.profiling.inputs import side_columns
+from profiler.profiling.inputs import TEXT
 from profiler.profiling.options import TOP
 from profiler.profiling.record import record_of
+from profiler.profiling.scoring import blank_user
 from profiler.profiling.sogou import class_names
 
 #: Each word is first scored alone. For each class, this many more than were asked for are then
@@ -28,7 +28,7 @@ def marking_words(model: Model, top: int = 10, names: str | None = None) -> dict
     """
     TOP.value(top)
     record, classes = record_of(model), class_names(model, names)
-    rescorer = Rescorer(model, pd.DataFrame({name: [""] for name in side_columns(model)}))
+    rescorer = Rescorer(model, blank_user(model).drop(columns=TEXT))
 
     def strengths(versions: list[list[str]]) -> Array:
         """A column for each class of each target."""

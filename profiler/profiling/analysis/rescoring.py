@@ -18,7 +18,7 @@ from profiler.text.tokens import GAP, Tokens, batches
 class Rescorer:
     """Gives what `Model.predict` does, but tokenises a text once however many versions have it.
 
-    ``side`` is one row of the model's side columns, which all versions share.
+    ``side`` is one row of the model's side columns and fields, which all versions share.
     """
 
     def __init__(self, model: Model, side: pd.DataFrame) -> None:
@@ -49,8 +49,10 @@ class Rescorer:
             )
             for name, (view, cut) in self._tokenisers.items()
         }
-        side = None if self._side.empty else self._side.iloc[np.zeros(len(users), np.intp)]
-        return self._model.predict(inputs_of(users, side), done)
+        inputs = inputs_of(users)
+        if not self._side.empty:
+            inputs = inputs.join(self._side.iloc[[0] * len(users)].reset_index(drop=True))
+        return self._model.predict(inputs, done)
 
 
 def _remembering(segmenter: Segmenter) -> Callable[[str], str]:

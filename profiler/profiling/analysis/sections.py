@@ -13,6 +13,7 @@ from profiler.evaluate.metrics import measure
 from profiler.evaluate.report import Section, Table
 from profiler.evaluate.tables import figure_row
 from profiler.form import Array
+from profiler.io.fields import event_counts, event_fields
 from profiler.learn.targets import Prediction
 from profiler.limits import READABLE_TERM_USERS
 from profiler.model.model import Model
@@ -28,11 +29,14 @@ MOST_BANDS, FEWEST_IN_BAND, MOST_BARS = 5, 20, 40
 def amount_section(data: Dataset, predictions: Mapping[str, Prediction], lang: str) -> Section:
     """Each target's score among users who wrote little, and so on up to those who wrote much."""
     lengths = np.array([len(text) for text in data.inputs[TEXT].tolist()])
+    unit, by_events = "characters", bool(event_fields(data.inputs.columns))
+    if by_events:
+        unit, lengths = "events", event_counts(data.inputs)
     figures, rows = [], []
     for name, labels in labels_of(data).items():
         if name in predictions and labels.notna().any():
-            bands = list(_bands(lengths, labels, predictions[str(name)]))
-            scores = {band["characters"]: band["score"] for band in bands}
+            bands = list(_bands(unit, lengths, labels, predictions[str(name)]))
+            scores = {band[unit]: band["score"] for band in bands}
             intervals = [band["95% interval"] or [band["score"]] * 2 for band in bands]
             figures.append(plots.bars(scores, str(name), term(lang, bands[0]["metric"]), intervals))
             rows += [{"target": name, **band} for band in bands]
@@ -42,10 +46,19 @@ def amount_section(data: Dataset, predictions: Mapping[str, Prediction], lang: s
         "按所写字符数把用户分成人数大致相等的几组。",
     )
     title = say(lang, "Accuracy by amount of text", "准确率与文本量")
+    if by_events:
+        reading = say(
+            lang,
+            "Users are put in bands of about equal size by how many events they have.",
+            "按行为数把用户分成人数大致相等的几组。",
+        )
+        title = say(lang, "Accuracy by number of events", "准确率与行为数")
     return Section(title, [reading, *figures, Table(rows)])
 
 
-def _bands(lengths: Array, labels: pd.Series, prediction: Prediction) -> Iterator[dict[str, Any]]:
+def _bands(
+    unit: str, lengths: Array, labels: pd.Series, prediction: Prediction
+) -> Iterator[dict[str, Any]]:
     known = np.flatnonzero(labels.notna())
     count = int(np.clip(len(known) // FEWEST_IN_BAND, 1, MOST_BANDS))
     bands = np.searchsorted(
@@ -55,7 +68,7 @@ def _bands(lengths: Array, labels: pd.Series, prediction: Prediction) -> Iterato
         rows = known[bands == band]
         figures = measure(labels.iloc[rows], prediction.take(rows))
         yield {
-            "characters": f"{lengths[rows].min():,} - {lengths[rows].max():,}",
+            unit: f"{lengths[rows].min():,} - {lengths[rows].max():,}",
             "users": len(rows),
             **figure_row(figures, figures["metric"]),
         }

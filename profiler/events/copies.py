@@ -1,0 +1,127 @@
+"""Finding copies of a user among events: bots, replayed logs and second accounts.
+
+Two users are copies if they have nearly the same items, or nearly the same whole events, and what
+they share is too detailed to be chance. One book is not, nor is a course that many others took.
+"""
+
+from math import log2
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from profiler.events.arrays import combined, distinct_pairs, ids_of, numbers_of
+from profiler.form import Array
+from profiler.io.fields import TIME, VALUE, event_counts, event_fields, item_fields, kind_of
+from profiler.text.copies import BINS, DETAIL_BITS, EMPTY, similar_pairs
+
+#: Copies share at least this many terms, which are this part of each one's.
+FEWEST_TERMS, SHARED_PART = 3, 0.85
+#: How often items go together is judged on this many of the users who have the rarest.
+SAMPLE_USERS = 200
+#: A text describes the items if this part of the users who have the same items have the same text.
+CATALOGUE_PART = 0.9
+
+
+def copied_events(inputs: pd.DataFrame) -> Array:
+    """Pairs of rows that are copies of one user, by the fields of events."""
+    by_field = [_item_terms(inputs, field) for field in item_fields(inputs.columns)]
+    # The finest column decides: many users have the same brands.
+    terms = sorted(by_field, key=lambda matrix: matrix.shape[1])[-1:]
+    if len(event_fields(inputs.columns)) > len(by_field):
+        terms.append(_whole_events(inputs))
+    return np.concatenate([np.zeros((0, 2), np.intp), *map(_copies, terms)])
+
+
+def describes_items(inputs: pd.DataFrame, column: str) -> bool:
+    """Whether a text, such as a title, comes with the items and is not written by their users."""
+    sizes = inputs[column].map(len).to_numpy()
+    for field in item_fields(inputs.columns):
+        items = ids_of(inputs, field)
+        contents = np.bincount(items.owners, items.hashes, len(inputs))
+        users = pd.DataFrame({"items": contents, "size": sizes})[(contents > 0) & (sizes > 0)]
+        # Texts are compared by their length, which does not depend on the order of the events.
+        alike = users[users.duplicated("items", keep=False)].groupby("items")["size"].nunique()
+        if len(alike) > 1 and (alike == 1).mean() >= CATALOGUE_PART:
+            return True
+    return False
+
+
+def _item_terms(inputs: pd.DataFrame, field: str) -> csr_array:
+    items = ids_of(inputs, field)
+    return _presence(items.owners, items.hashes, len(inputs))
+
+
+def _whole_events(inputs: pd.DataFrame) -> csr_array:
+    """A term for each event, made of all its fields."""
+    owners = np.repeat(np.arange(len(inputs)), event_counts(inputs))
+    hashes = np.zeros(len(owners), np.uint32)
+    for field in event_fields(inputs.columns):
+        if kind_of(field) in (VALUE, TIME):
+            cells = pd.util.hash_array(numbers_of(inputs, field)[1])
+        else:
+            ids = ids_of(inputs, field)
+            cells = np.bincount(ids.events, ids.hashes, len(owners)).astype(np.uint64)
+        hashes = combined(hashes, cells.astype(np.uint32))
+    return _presence(owners, hashes, len(inputs))
+
+
+def _presence(owners: Array, hashes: Array, users: int) -> csr_array:
+    """Users x distinct terms, with 1 where a user has the term."""
+    hashes, owners, _ = distinct_pairs(hashes, owners)
+    columns = (np.diff(hashes, prepend=-1) > 0).cumsum() - 1
+    shape = users, columns.max(initial=0) + 1
+    return csr_array((np.ones(len(owners), np.float32), (owners, columns)), shape=shape)
+
+
+def _copies(terms: csr_array) -> Array:
+    """Pairs of rows that share nearly all their terms, and more than chance explains."""
+    sizes = np.diff(terms.indptr)
+    sketches, contents = _sketches(terms)
+    contents[sizes < FEWEST_TERMS] = 0
+    pairs = np.array(similar_pairs(sketches, contents), np.intp).reshape(-1, 2)
+    shared = terms[pairs[:, 0]].multiply(terms[pairs[:, 1]]).tocsr()
+    is_near = np.diff(shared.indptr) >= SHARED_PART * sizes[pairs].max(axis=1)
+    pairs, shared = pairs[is_near], shared[np.flatnonzero(is_near)]
+    if not len(pairs):
+        return pairs
+    # Among many users, some two match by chance on more bits.
+    needed, chance = max(DETAIL_BITS, 2 * log2(len(sizes)) + 5), _Chance(terms, contents)
+    _, first, same = np.unique(_sketches(shared)[1], return_index=True, return_inverse=True)
+    bits = [chance.bits(shared.indices[shared.indptr[n] : shared.indptr[n + 1]]) for n in first]
+    return np.asarray(pairs[np.array(bits)[same] >= needed])
+
+
+class _Chance:
+    """Judges by all the users how unlikely it is that someone else has some set of terms."""
+
+    def __init__(self, terms: csr_array, contents: Array) -> None:
+        # Exact copies count once, so that a bot does not make its own items popular.
+        self._by_user = terms[np.flatnonzero((contents == 0) | ~pd.Index(contents).duplicated())]
+        self._by_term = self._by_user.tocsc()
+        self._users = np.diff(self._by_term.indptr)
+
+    def bits(self, terms: Array) -> float:
+        """The information in the rarest term, plus that in each other one given the rarest."""
+        rarest = terms[self._users[terms].argmin()]
+        rows = self._by_term.indices[self._by_term.indptr[rarest] :][: self._users[rarest]]
+        theirs = self._by_user[rows[:SAMPLE_USERS]]
+        has = theirs[:, terms].toarray()
+        # Likely copies of this very user say nothing about chance.
+        is_alike = has.sum(axis=1) >= SHARED_PART * np.maximum(np.diff(theirs.indptr), len(terms))
+        others, total = has[~is_alike], self._by_user.shape[0]
+        shares = np.maximum(self._users[terms] - has[is_alike].sum(axis=0), 1) / total
+        given = (others.sum(axis=0) + shares) / (len(others) + 1)
+        return float(-np.log2(given[terms != rarest]).sum() - np.log2(shares.min()))
+
+
+def _sketches(terms: csr_array) -> tuple[Array, Array]:
+    """Each row's MinHash sketch, and a hash of all its terms."""
+    owners = np.repeat(np.arange(terms.shape[0]), np.diff(terms.indptr))
+    hashes = pd.util.hash_array(terms.indices.astype(np.int64) + 1)
+    sketches = np.full(terms.shape[0] * BINS, EMPTY, np.uint32)
+    bins = (hashes % np.uint64(BINS)).astype(np.intp)
+    np.minimum.at(sketches, owners * BINS + bins, (hashes >> np.uint64(32)).astype(np.uint32))
+    contents = np.zeros(terms.shape[0], np.uint64)
+    np.add.at(contents, owners, hashes)
+    return sketches.reshape(-1, BINS), contents
