@@ -108,7 +108,7 @@ class _Chance:
         theirs = self._by_user[rows[:SAMPLE_USERS]]
         has = theirs[:, terms].toarray()
         # Likely copies of this very user say nothing about chance.
-        is_alike = has.sum(axis=1) >= SHARED_PART * np.maximum(np.diff(theirs.indptr), len(terms))
+        is_alike = has.all(axis=1) & (len(terms) >= SHARED_PART * np.diff(theirs.indptr))
         others, total = has[~is_alike], self._by_user.shape[0]
         shares = np.maximum(self._users[terms] - has[is_alike].sum(axis=0), 1) / total
         given = (others.sum(axis=0) + shares) / (len(others) + 1)

@@ -75,7 +75,10 @@ def test_statistics_of_values_and_times(users):
 
 @pytest.mark.parametrize("view", VIEWS, ids=repr)
 def test_neither_ties_nor_other_users_nor_the_date_matter(view, shop, users):
-    fields, _ = shop(60, 0)
+    fields = {
+        name: [one[: 9 + row % 10] for row, one in enumerate(cells)]
+        for name, cells in shop(60, 0)[0].items()
+    }
     fields["time:at"] = [[t // (4 * DAY) * 4 * DAY for t in one] for one in fields["time:at"]]
     inputs, random = users(fields), np.random.default_rng(0)
     orders = [np.lexsort((random.random(len(one)), one)) for one in fields["time:at"]]

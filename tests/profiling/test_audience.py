@@ -5,7 +5,8 @@ from scipy.special import softmax
 
 import profiler
 from profiler import Profiler, ProfilerError, limits, load
-from profiler.profiling.analysis import audience, shares
+from profiler.profiling import shares
+from profiler.profiling.analysis import audience
 from profiler.profiling.inputs import inputs_of
 
 
