@@ -140,7 +140,7 @@ def _add_up(
     terms: Terms, table: Array, shape: tuple[int, int], amounts: Array | None = None
 ) -> csr_array:
     """Each user's count of each term in ``table``, or the sum of its ``amounts``."""
-    columns = hashing.find_known(terms[0], table)
+    columns = hashing.positions_in(terms[0], table)
     known = columns >= 0
     data = np.ones(known.sum(), np.float32) if amounts is None else amounts[known]
     indptr = np.searchsorted(terms[1][known], np.arange(shape[0] + 1)).astype(np.int32)

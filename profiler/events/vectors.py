@@ -21,7 +21,7 @@ from profiler.events.forms import ItemVectorTable
 from profiler.events.terms import starts_moment
 from profiler.form import Array
 from profiler.io.fields import ACTION, ITEM, TIME
-from profiler.text.hashing import find_known, lookup_table
+from profiler.text.hashing import lookup_table, positions_in
 from profiler.text.vectors import standardised, word2vec
 from profiler.view import RandomState, View
 
@@ -114,7 +114,7 @@ class ItemVectors(View):
         # Sorting forgets the file's order. The items of each moment are then shuffled.
         hashes = np.sort(packed(moments, items.hashes)).astype(np.uint32)
         order = np.argsort(packed(moments, combined(np.arange(len(hashes)), hashes)), kind="stable")
-        codes = find_known(hashes[order], lookup_table(keys))
+        codes = positions_in(hashes[order], lookup_table(keys))
         names = np.array(names_of(items, keys), object)[codes[codes >= 0]]
         ends = np.flatnonzero(np.diff(items.owners[codes >= 0])) + 1
         return [sequence.tolist() for sequence in np.split(names, ends)]

@@ -19,7 +19,7 @@ from profiler.profiling.inputs import TEXT, has_text
 from profiler.profiling.shares import learn_likelihood
 from profiler.profiling.vocabulary import learn_vocabulary, word_cutter
 from profiler.tasks.job import Dataset, labels_of
-from profiler.text.hashing import find_known, lookup_table
+from profiler.text.hashing import lookup_table, positions_in
 
 #: Cuts of confidence are multiples of one over this, so that none is a user's own confidence.
 CUT_STEPS = 1000
@@ -87,7 +87,7 @@ def event_measures(model: Model, inputs: pd.DataFrame, training: bool = False) -
             if training:
                 hashes, users = count_users(items.hashes, items.owners, None)
                 keys = np.intersect1d(keys, hashes[users > limits.READABLE_TERM_USERS])
-            is_new = find_known(items.hashes, lookup_table(keys)) < 0
+            is_new = positions_in(items.hashes, lookup_table(keys)) < 0
             unknown += np.bincount(items.owners, is_new, len(inputs))
             total += np.bincount(items.owners, minlength=len(inputs))
     return measures | {"unknown_items": unknown[total > 0] / total[total > 0]}

@@ -1,8 +1,9 @@
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
-from profiler.io.events import fields_of
+from profiler.io.fields import EVENT_TYPES, kind_of
 from profiler.profiling.inputs import inputs_of
 from profiler.profiling.task import UserProfiling
 from profiler.tasks.job import Dataset
@@ -10,12 +11,20 @@ from profiler.tasks.job import Dataset
 MONDAY = 1_704_067_200
 
 
+def _field(name, cells):
+    if kind_of(name) == "text":
+        return pd.Series(cells, dtype=object)
+    empty = "" if kind_of(name) in ("item", "action") else np.nan
+    lists = [[empty if event is None else event for event in one] for one in cells]
+    return pd.Series(lists, dtype=pd.ArrowDtype(pa.large_list(EVENT_TYPES[kind_of(name)])))
+
+
 @pytest.fixture(scope="session")
 def users():
     """Makes inputs from ``{field: a list for each user}``."""
 
     def make(fields, texts=None):
-        frame = fields_of(fields)
+        frame = pd.DataFrame({name: _field(name, cells) for name, cells in fields.items()})
         return inputs_of(texts or [""] * len(frame), None, frame)
 
     return make

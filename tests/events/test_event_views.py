@@ -36,7 +36,7 @@ def test_saved_hashes_never_change():
 
 
 def test_ids_are_kept_whole_and_a_cell_may_hold_a_list(users):
-    inputs = users({"item:app": [["Google Maps", ["007", "7"], ""]] * 5})
+    inputs = users({"item:app": [["Google Maps", "007\t7", ""]] * 5})
     assert sorted(Items("item:app").fit(inputs).get_feature_names_out()) == [
         "007",
         "7",
