@@ -57,8 +57,8 @@ def canvas(title: str, x: str = "", y: str = "", height: float = 3.1) -> Iterato
 
 
 def figure_of(axes: Axes) -> Figure:
-    figure = axes.get_figure(root=True)
-    assert figure is not None
+    figure = axes.figure
+    assert isinstance(figure, Figure)
     return figure
 
 
