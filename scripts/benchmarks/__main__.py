@@ -24,6 +24,8 @@ SECTIONS = {
     "unlabelled": "500 labels, with and without the remaining text (not timed)",
     "ablation": "the default recipe with each part taken out (not timed)",
     "analysis": "evidence, --min-precision, audience shares and the audit (not timed)",
+    "events": "the real behaviour logs, against ids + LR and aggregates + LightGBM",
+    "events_scale": "the memory of predict on 50 million unsorted events with a join",
     "tabular": "the Titanic, bento, housing and table plugins",
     "tianchi": "the Tianchi plugin",
 }

@@ -72,6 +72,12 @@ def ids_in(path: Path) -> pa.ChunkedArray:
     return csv.read_csv(path, convert_options=only_ids)["user_id"]
 
 
+def misplaced_users(tags: Path, ids: list[str]) -> int:
+    """How many users a file of tags has lost, repeated or made up."""
+    written = ids_in(tags).to_pylist()
+    return len(set(ids) ^ set(written)) + len(written) - len(set(written))
+
+
 def laid_out(bench: Bench, users: int, layout: str, suffix: str) -> Path:
     """The first further users: a row a user ("users"), "long" or "wide"."""
     source = further_users(bench)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from benchmarks.derived import COPIES, copied_users, further_users, ids_in, long_log
+from benchmarks.derived import COPIES, copied_users, further_users, long_log, misplaced_users
 from benchmarks.harness import CORES, Bench
 from benchmarks.methods import warm_up, workload_model
 from benchmarks.process import Run
@@ -71,10 +71,10 @@ def _log(bench: Bench, model: Path) -> None:
     log, ids = long_log(bench, rows)
     scored = bench.product("predict", model, log, "-o", tags)
     _row(bench, "predict", f"{rows:,} unsorted rows", len(ids), scored)
-    written = ids_in(tags).to_pylist()
-    wrong = len(set(ids) ^ set(written)) + len(written) - len(set(written))
     bench.report.at_most(f"`predict` on {rows:,} rows, GB", scored.peak_gb, MEMORY_GB)
-    bench.report.at_most("users of the log lost, repeated or made up", wrong, 0)
+    bench.report.at_most(
+        "users of the log lost, repeated or made up", misplaced_users(tags, ids), 0
+    )
 
 
 def _audience_of_log(bench: Bench, model: Path) -> None:

@@ -9,6 +9,8 @@ from sklearn.metrics import f1_score
 from benchmarks.methods import Trial
 
 CALIBRATION_BINS = 10
+# Tags are written to six decimals, so a smaller probability reads as 0. Peers get the same floor.
+LEAST_PROBABILITY = 5e-7
 
 
 def answers(trials: Sequence[Trial]) -> Iterator[tuple[str, pd.Series, pd.DataFrame]]:
@@ -23,6 +25,18 @@ def answers(trials: Sequence[Trial]) -> Iterator[tuple[str, pd.Series, pd.DataFr
 
 def accuracy(trials: Sequence[Trial]) -> float:
     return float(np.mean([(tags[target] == y).mean() for target, y, tags in answers(trials)]))
+
+
+def log_loss(trials: Sequence[Trial]) -> float:
+    """The mean over targets, on the users whose class was trained on and so has a probability."""
+    losses = []
+    for target, labels, tags in answers(trials):
+        columns = tags.columns.get_indexer(f"{target}_probability_" + labels)
+        [rows] = np.nonzero(columns >= 0)
+        # A user with no tag has given the true class no probability.
+        chances = np.nan_to_num(pd.to_numeric(tags.to_numpy()[rows, columns[rows]]))
+        losses.append(-np.log(chances.clip(min=LEAST_PROBABILITY)).mean())
+    return float(np.mean(losses))
 
 
 def macro_f1(trials: Sequence[Trial]) -> float:
