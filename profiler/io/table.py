@@ -218,7 +218,22 @@ class Table:
     def numbers(
         self, column: str, *, missing: Collection[str] = (), required: bool = False
     ) -> NDArray[np.float64]:
-        """A column as floats, NaN where it is empty, says NA or the like, or is in ``missing``."""
+        """Read a column as floats. A cell that is no number is refused by its file and row.
+
+        Parameters
+        ----------
+        column : str
+            The column's name.
+        missing : collection of str, default ()
+            Further cells that mean "not known", beside empty ones, NA and the like.
+        required : bool, default False
+            Refuse a missing value too.
+
+        Returns
+        -------
+        ndarray
+            The numbers, with NaN where one is missing.
+        """
         self.require([column])
         cells = self.frame[column].mask(self.frame[column].isin(missing), "")
         parse = partial(values.parse_numbers, decimal=self._decimal)
@@ -226,7 +241,20 @@ class Table:
         return np.array(numbers, np.float64)
 
     def dates(self, column: str, *, required: bool = False) -> pd.Series:
-        """A column as times, NaT where it is empty."""
+        """Read a column as times. A cell that is no date is refused by its file and row.
+
+        Parameters
+        ----------
+        column : str
+            The column's name.
+        required : bool, default False
+            Refuse an empty cell too.
+
+        Returns
+        -------
+        Series
+            Local clock times, with NaT where a cell is empty.
+        """
         self.require([column])
         parse = partial(parse_dates, timezone=self.timezone)
         return values.checked(self.frame[column], parse, "date", self.where, required)

@@ -127,7 +127,23 @@ class Model(Form, kind="model.model"):
         return self.top.targets
 
     def encode(self, inputs: pd.DataFrame, view: str, done: dict[str, Any] | None = None) -> Any:
-        """One view of the rows. ``done`` keeps views by name, so that none is computed twice."""
+        """Compute one view of some rows.
+
+        Parameters
+        ----------
+        inputs : DataFrame
+            Rows with the columns that the model was trained on.
+        view : str
+            The view's name in the recipe.
+        done : dict, optional
+            A cache of these rows' views by name. Pass the same dict again, and none is computed
+            twice.
+
+        Returns
+        -------
+        object
+            The view's output: a matrix, a DataFrame or tokens.
+        """
         done = {} if done is None else done
         if view not in done:
             source = self.settings["views"][view].get("source")
@@ -142,7 +158,20 @@ class Model(Form, kind="model.model"):
     def predict(
         self, inputs: pd.DataFrame, done: dict[str, Any] | None = None
     ) -> dict[str, Prediction]:
-        """Each target's predictions. ``done`` is as for `encode`."""
+        """Predict every target.
+
+        Parameters
+        ----------
+        inputs : DataFrame
+            Rows with the columns that the model was trained on.
+        done : dict, optional
+            A cache of these rows' views, as in `encode`.
+
+        Returns
+        -------
+        dict of Prediction
+            The predictions, by the target's name.
+        """
         done = {} if done is None else done
         scores = []
         with one_blas_thread:

@@ -57,6 +57,14 @@ def score(
     pyspark.sql.DataFrame
         A row for each user, in no set order, with the columns of ``predict``. It is lazy: the
         users are scored when it is written or collected.
+
+    Examples
+    --------
+    With a ``SparkSession`` named ``spark``:
+
+    >>> from profiler.spark import score
+    >>> log = spark.read.parquet("log.parquet")  # doctest: +SKIP
+    >>> score("users.model", log, min_precision=0.9).write.parquet("tags")  # doctest: +SKIP
     """
     values = _checked(options)
     opened, tagging = open_model(model), Tagging.of(values)

@@ -67,6 +67,14 @@ def train(
     -------
     Profiler
         The fitted model. It keeps the DataFrame's schema, which later scoring follows.
+
+    Examples
+    --------
+    With a ``SparkSession`` named ``spark``:
+
+    >>> from profiler.spark import train
+    >>> log = spark.read.parquet("labelled.parquet")  # doctest: +SKIP
+    >>> model = train(log, "users.model", target="gender")  # doctest: +SKIP
     """
     from profiler.profiling.estimator import load
 

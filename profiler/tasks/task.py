@@ -129,13 +129,43 @@ class Task:
         return model
 
     def stream(self, model: ModelLike, data: Data, **options: Any) -> Iterator[pd.DataFrame]:
-        """Predict, yielding the output in parts."""
+        """Predict a part at a time, so that the output need not fit in memory.
+
+        Parameters
+        ----------
+        model : Model or path
+            A model of this task, or its file.
+        data : path, list of paths or Source
+            The rows to predict.
+        **options
+            The command's options, as keywords.
+
+        Returns
+        -------
+        iterator of DataFrame
+            The rows that the command ``predict`` writes, in order.
+        """
         job = self.make_job("predict", data, options, model=model)
         assert job.model is not None
         return self.run_predict(job.model, job)
 
     def predict(self, model: ModelLike, data: Data, **options: Any) -> pd.DataFrame:
-        """Predict, and return the whole output."""
+        """Predict, and return the whole output.
+
+        Parameters
+        ----------
+        model : Model or path
+            A model of this task, or its file.
+        data : path, list of paths or Source
+            The rows to predict.
+        **options
+            The command's options, as keywords.
+
+        Returns
+        -------
+        DataFrame
+            The rows that the command ``predict`` writes.
+        """
         import pandas as pd
 
         return pd.concat(
@@ -145,13 +175,45 @@ class Task:
     def predict_file(
         self, model: ModelLike, data: Data, output: PathLike, **options: Any
     ) -> dict[str, Any]:
-        """Predict into a file, and return the task's figures about it, if it has any."""
+        """Predict into a file, as the command ``predict`` does.
+
+        Parameters
+        ----------
+        model : Model or path
+            A model of this task, or its file.
+        data : path, list of paths or Source
+            The rows to predict.
+        output : path
+            The file to write. Its suffix picks the format.
+        **options
+            The command's options, as keywords.
+
+        Returns
+        -------
+        dict
+            The task's figures about the output, if it has any.
+        """
         job = self.make_job("predict", data, options, model=model, output=output)
         assert job.model is not None
         return self.write(self.run_predict(job.model, job), Path(output), job) or {}
 
     def evaluate(self, model: ModelLike, data: Data, **options: Any) -> dict[str, Any]:
-        """Score a model on labelled data: ``{"task", "recipe", "scores": {target: figures}}``."""
+        """Score a model on labelled data, as the command ``evaluate`` does.
+
+        Parameters
+        ----------
+        model : Model or path
+            A model of this task, or its file.
+        data : path, list of paths or Source
+            The labelled data.
+        **options
+            The command's options, as keywords.
+
+        Returns
+        -------
+        dict
+            ``task``, ``recipe``, and under ``scores`` each target's figures.
+        """
         job = self.make_job("evaluate", data, options, model=model)
         assert job.model is not None
         outcome = self.run_evaluate(job.model, job)
@@ -166,7 +228,22 @@ class Task:
         recipe: Recipe | PathLike | Sequence[Recipe | PathLike] | None = None,
         **options: Any,
     ) -> dict[str, Any]:
-        """Score recipes on the same ``folds``: ``{"task", "recipes": {name: scores}}``."""
+        """Score recipes on the same folds, as the command ``cv`` does.
+
+        Parameters
+        ----------
+        data : path, list of paths or Source
+            The labelled data.
+        recipe : Recipe, str, path or a list of them, optional
+            The recipes to compare. By default, the task's first.
+        **options
+            The command's options, such as ``folds``.
+
+        Returns
+        -------
+        dict
+            ``task``, and under ``recipes`` each recipe's scores.
+        """
         asked: list[Any] = list(recipe) if isinstance(recipe, list | tuple) else [recipe]
         chosen = [self.choose_recipe(one) for one in asked or [None]]
         names = [one.name for one in chosen]
