@@ -48,7 +48,7 @@ def aggregates(log: pd.DataFrame, columns: Columns) -> pd.DataFrame:
         # A log repeats its times, so each distinct one is parsed once.
         codes, distinct = log[columns.time].factorize(use_na_sentinel=False)
         times = pd.Series(pd.to_datetime(distinct).take(codes))
-        for slot, slots in [(times.dt.hour, 24), (times.dt.weekday, 7)]:
+        for slot, slots in [(times.dt.hour, 24), (times.dt.day_of_week, 7)]:
             keys = [log[USER], pd.Categorical(slot, range(slots))]
             parts.append(log.groupby(keys, observed=False).size().unstack().div(events, axis=0))
         days = (times - pd.Timestamp(0)) / pd.Timedelta(days=1)
