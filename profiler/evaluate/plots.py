@@ -347,7 +347,10 @@ def column_against_target(
         axes.set_yticks(range(len(shares)), [label(name) for name in shares.index])
         axes.xaxis.set_major_formatter(PercentFormatter(1))
         axes.invert_yaxis()
-        axes.legend(drawn, list(map(label, shares)), loc="upper left", bbox_to_anchor=(1, 1))
+        # Named afterwards, as Matplotlib 3.8 leaves out an entry whose name starts with "_".
+        legend = axes.legend(drawn, ["?"] * len(drawn), loc="upper left", bbox_to_anchor=(1, 1))
+        for text, name in zip(legend.get_texts(), shares, strict=True):
+            text.set_text(label(name))
     return figure_of(axes)
 
 
