@@ -1,6 +1,6 @@
 """Reading a command's users, with the columns that its model or its options name."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import Any
@@ -25,9 +25,13 @@ from profiler.tabular.seen import check_inputs, checked_batches
 from profiler.tasks.job import Dataset, Job
 
 
-def read_labelled(job: Job) -> Dataset:
-    """The users who have labels and, for training, a sample of those who have none."""
+def read_labelled(job: Job, schema: Schema | None = None) -> Dataset:
+    """The users who have labels and, for training, a sample of those who have none.
+
+    ``schema`` is for data whose roles were decided elsewhere.
+    """
     options = _options(job, labelled=True)
+    options["schema"] = schema
     if job.model is not None:
         asked = options["targets"]
         for name in asked:
@@ -85,14 +89,19 @@ def read_batches(job: Job) -> Iterator[Dataset]:
 
 
 def _options(job: Job, labelled: bool) -> Options:
-    """The options of `read_users`. A joined table is an input too, so no output may replace it."""
+    """The options of `read_users`."""
     options = reading_options(job.options, labelled)
     options["join"] = with_sources(list(job.options["join"]), "the joined DataFrame")
-    tables = [split_join(one)[0] for one in options["join"]]
+    protect_joins(job, options["join"])
+    return options
+
+
+def protect_joins(job: Job, joins: Iterable[Any]) -> None:
+    """A joined table is an input too, so no output may replace it."""
+    tables = [split_join(one)[0] for one in joins]
     others = map(job.options.get, ("vectors_out", "output", "next_out"))
     for output in filter(None, [job.output, job.report, *others] if tables else ()):
         check_output(output, tables)
-    return options
 
 
 def _types(users: Users) -> dict[str, Any]:

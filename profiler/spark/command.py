@@ -15,7 +15,7 @@ from pyspark.sql import DataFrame, SparkSession, functions
 
 from profiler.errors import ProfilerError
 from profiler.io import write_table
-from profiler.io.users.reading import _report
+from profiler.io.users.reading import report_reading
 from profiler.io.writing import check_table_output
 from profiler.profiling.coverage import Coverage
 from profiler.profiling.tagging import ID, Tagging
@@ -69,7 +69,7 @@ def predict_file(
                 rows.count_rows()
                 rows.count_exclusions()
                 rows.reading.users, rows.reading.varying = tags.count(), varied.total(job.model)
-                _report(rows)  # type: ignore[arg-type]
+                report_reading(rows.name, rows.schema, rows.reading)
                 return _write(tags, job, output)
         finally:
             tags.unpersist()

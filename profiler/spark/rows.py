@@ -15,7 +15,7 @@ from profiler.io.formats.cells import unpack_lists
 from profiler.io.schema import Schema
 from profiler.io.strings import to_pandas
 from profiler.io.times import Window
-from profiler.io.users.file import _written
+from profiler.io.users.file import written_cells
 from profiler.io.users.optout import OptOut
 from profiler.io.users.records import ID, TEXT, Reading
 from profiler.spark.arrow import Batches, fetched, mapped
@@ -144,7 +144,7 @@ def finish_rows(batch: pa.RecordBatch, opt_out: OptOut | None) -> pa.RecordBatch
     columns, texts = {}, []
     for name, cells in zip(batch.schema.names, batch.columns, strict=True):
         if name.startswith(TEXT):
-            texts.append(_written(unpack_lists(cells.cast(pa.string()).fill_null("")), False))
+            texts.append(written_cells(unpack_lists(cells.cast(pa.string()).fill_null("")), False))
         else:
             columns[name] = (
                 unpack_lists(cells.cast(pa.string())) if name.startswith(_CELL) else cells

@@ -60,7 +60,9 @@ class UserFile:
         overflow = self.reader.header.names[-1] in written
         spaced = any(cell.startswith(" ") for cell in (self.reader.header.cells or ())[1:])
         for table in data_batches(self.reader, self.text.file, overflow, needed):
-            cells = {n: _written(table[n], spaced) if n in written else table[n] for n in needed}
+            cells = {
+                n: written_cells(table[n], spaced) if n in written else table[n] for n in needed
+            }
             chosen = pa.table([*(cells[name] for name in stored), table[ROW]], [*wanted, ROW])
             if texts:
                 parts = [cells[name] for name in of_rows] or [pa.repeat("", len(table))]
@@ -139,7 +141,8 @@ def _as_sogou(text: TextFile, source: Source, prefer_table: bool) -> SogouFile |
     return sogou if agreed and not as_table and sogou.fits else None
 
 
-def _written(cells: pa.ChunkedArray, spaced: bool) -> pa.ChunkedArray:
+def written_cells(cells: pa.ChunkedArray, spaced: bool = False) -> pa.ChunkedArray:
+    """A column of text, empty where a survey tool says that there is no answer."""
     if spaced:  # typed as "id, text"
         cells = pc.replace_substring_regex(cells, "^ ", "")
     if pc.any(pc.starts_with(cells, "(")).as_py():

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -20,14 +20,23 @@ from profiler.io import events
 from profiler.io.formats.sogou import SogouFile
 from profiler.io.header import INDEX, ROW, Headings, listed
 from profiler.io.ids import clean_ids
+from profiler.io.schema import Schema
 from profiler.io.sheets import data_batches
 from profiler.io.source import Source
 from profiler.io.strings import to_arrow, to_pandas
-from profiler.io.users.file import UserFile, open_files, sample_of
+from profiler.io.users.file import open_files, sample_of
 from profiler.io.values import rows_of
 
 #: What DuckDB may hold of one table before it spills.
 JOIN_MEMORY = "200MB"
+
+
+class Headed(Protocol):
+    """What planning a join needs to know of a log, be it a file or a DataFrame."""
+
+    name: str
+    names: list[str]
+    has_header: bool
 
 
 def split_join(given: Any) -> tuple[Source, str | None]:
@@ -79,18 +88,23 @@ class JoinedTable:
         self._database.execute("SET enable_progress_bar = false")
         names = ["k", *(f"c{n}" for n in range(len(columns)))]
         self._database.execute(f"CREATE TABLE stored ({' VARCHAR, '.join(names)} VARCHAR)")
-        for batch in self._batches(key, columns):
+        for batch in self.batches(key, columns):
             self._database.register("batch", batch.rename_columns(names))
             self._database.execute("INSERT INTO stored SELECT * FROM batch WHERE k <> ''")
         query = "SELECT k, count(*) FROM stored GROUP BY k HAVING count(*) > 1 ORDER BY k LIMIT 1"
         if repeated := self._database.execute(query).fetchone():
-            raise ProfilerError(
-                f"{self.name} has {repeated[1]:,} rows whose {key!r} is {repeated[0]!r}, and a "
-                "join would multiply the log's rows; keep one row for each"
-            )
+            raise self.repeated_key(key, *repeated)
         self._loaded = (key, *columns)
 
-    def _batches(self, key: str, columns: Sequence[str]) -> Iterator[pa.Table]:
+    def repeated_key(self, key: str, value: str, rows: int) -> ProfilerError:
+        """The refusal of a table in which several rows have one key."""
+        return ProfilerError(
+            f"{self.name} has {rows:,} rows whose {key!r} is {value!r}, and a "
+            "join would multiply the log's rows; keep one row for each"
+        )
+
+    def batches(self, key: str, columns: Sequence[str]) -> Iterator[pa.Table]:
+        """All the rows: the clean key, and then the columns."""
         for file in self.files:
             assert not isinstance(file.reader, SogouFile)
             own = [Headings(file.names, file.name).require(name) for name in (key, *columns)]
@@ -123,15 +137,25 @@ class Join:
     #: The table's columns that the log lacks.
     columns: list[str] = field(default_factory=list)
 
+    def separator(self, schema: Schema) -> str | None:
+        """What separates the keys in a cell of the log, unless the table's keys are written so."""
+        marks = {schema.fields[name]: mark for name, mark in schema.separators.items()}
+        mark, own_keys = marks.get(self.by), self.table.sample.columns[self.key].values
+        return None if mark and any(mark in key for key in own_keys) else mark
+
+    def counts(self) -> dict[str, Any]:
+        """The join as `Reading` lists it."""
+        table = self.table
+        name = Path(table.name).name
+        return {"file": name, "by": self.by, "rows": table.rows, "unmatched": table.unmatched}
+
     def add(
         self, rows: pd.DataFrame, columns: Sequence[str], separator: str | None, file: str
     ) -> pd.DataFrame:
         """The rows with some of the table's columns, which are empty where a key is not found.
 
-        A list of keys gives a list of cells, unless the table's own keys are written so.
+        A list of keys gives a list of cells.
         """
-        own_keys = self.table.sample.columns[self.key].values
-        separator = None if separator and any(separator in k for k in own_keys) else separator
         offsets, keys = events.clean_items(rows[self.by], separator, rows_of(file))
         coded = keys.dictionary_encode()
         found, places = self.table.look_up(self.key, columns, coded.dictionary)
@@ -146,7 +170,7 @@ class Join:
         return pd.concat([rows, pd.DataFrame(added, rows.index)], axis=1)
 
 
-def open_tables(given: Iterable[Any], log: Sequence[UserFile]) -> list[JoinedTable]:
+def open_tables(given: Iterable[Any], log: Sequence[Headed]) -> list[JoinedTable]:
     """The tables of ``--join``. One that is given again with a column is joined by that column."""
     sources: list[tuple[Source, str | None]] = []
     for source, column in map(split_join, given):
@@ -164,7 +188,7 @@ def open_tables(given: Iterable[Any], log: Sequence[UserFile]) -> list[JoinedTab
 
 
 def plan_joins(
-    tables: Sequence[JoinedTable], log: UserFile, trained_keys: Collection[str], lenient: bool
+    tables: Sequence[JoinedTable], log: Headed, trained_keys: Collection[str], lenient: bool
 ) -> list[Join]:
     """Find each table's key: among the log's columns, or among those that another table adds."""
     joins: list[Join] = []
@@ -197,19 +221,19 @@ def needed_joins(
     return steps[::-1]
 
 
-def _shared(table: JoinedTable, columns: Headings, log: UserFile) -> dict[str, str]:
+def _shared(table: JoinedTable, columns: Headings, log: Headed) -> dict[str, str]:
     """The log's heading for each of the table's columns that could be the key."""
     if table.column is not None:
         key = Headings(table.names, table.name).require(table.column)
         by = columns.named(key)
         return {key: by} if by else {}
-    if not (log.has_header and table.files[0].has_header):
+    if not (log.has_header and table.sample.has_header):
         return {}
     return {key: by for key in table.names if (by := columns.named(key))}
 
 
 def _only_key(
-    table: JoinedTable, shared: Mapping[str, str], trained_keys: Collection[str], log: UserFile
+    table: JoinedTable, shared: Mapping[str, str], trained_keys: Collection[str], log: Headed
 ) -> str:
     known = [key for key in shared if Headings(list(trained_keys)).named(key)]
     unique = [key for key in known if not table.sample.columns[key].repeats]
@@ -225,7 +249,7 @@ def _only_key(
     )
 
 
-def _nothing_shared(table: JoinedTable, names: Sequence[str], log: UserFile) -> ProfilerError:
+def _nothing_shared(table: JoinedTable, names: Sequence[str], log: Headed) -> ProfilerError:
     what = f"the column {table.column!r}" if table.column else "a column"
     return ProfilerError(
         f"{table.name}, with {listed(table.names)}, does not share {what} with {log.name}, which "

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -16,9 +15,15 @@ from profiler.io.events import read_events
 from profiler.io.evidence import Sample
 from profiler.io.header import Headings
 from profiler.io.source import SOURCE_OPTIONS, Readable, Source
-from profiler.io.strings import STRING
+from profiler.io.strings import STRING, to_arrow, to_pandas
 from profiler.io.times import Window
-from profiler.io.users.file import UserFile, open_files, sample_of, without_guessed_header
+from profiler.io.users.file import (
+    UserFile,
+    open_files,
+    sample_of,
+    without_guessed_header,
+    written_cells,
+)
 from profiler.io.users.joins import Join, needed_joins, open_tables, plan_joins
 from profiler.io.users.optout import OptOut
 from profiler.io.users.records import ID, ONCE, TEXT, Options, Reading
@@ -122,7 +127,7 @@ class Log:
         for number, (file, columns) in enumerate(zip(self.files, self._headings, strict=True)):
             find = columns.find if self._lenient else columns.require
             own = {name: find(name) for name in wanted}
-            own |= self._field_columns(file) if texts and named_fields else {}
+            own |= field_sources(self.schema, file.schema) if texts and named_fields else {}
             time, where = self._time_of(file), rows_of(file.name)
             window = self.window and replace(self.window, day_first=file.schema.day_first)
             read_by = replace(file.schema, timezone=self.schema.timezone)
@@ -150,15 +155,6 @@ class Log:
                 yield file.name, pd.DataFrame({ID: users, **cells}, copy=False)
         reading.invalid_characters = sum(file.text.invalid for file in self.files)
 
-    def _field_columns(self, file: UserFile) -> dict[str, str | None]:
-        """A file's column for each field, and for each text that counts once a user."""
-        once = {ONCE + name: file.schema.headings.named(name) for name in self.schema.user_texts}
-        return once | {
-            name: file.schema.fields[name]
-            for name, column in self.schema.fields.items()
-            if not (fields.kind_of(name) == fields.TEXT and column in self.schema.user_texts)
-        }
-
     def _joined_rows(
         self, file: UserFile, needed: list[str], texts: bool
     ) -> Iterator[pd.DataFrame]:
@@ -167,10 +163,11 @@ class Log:
         of_items = [n for n in own.texts if texts and n in own.joins and n not in own.user_texts]
         steps = needed_joins(self.joins.get(file, ()), [*needed, *of_items], every=texts)
         stored = dict.fromkeys([*needed, *(join.by for join, _ in steps)])
-        separators = {own.fields[name]: mark for name, mark in own.separators.items()}
         for rows in file.frames([name for name in stored if name not in own.joins], texts):
             for join, columns in steps:
-                rows = join.add(rows, columns, separators.get(join.by), file.name)
+                rows = join.add(rows, columns, join.separator(own), file.name)
+                for name in set(columns) & set(own.texts):
+                    rows[name] = to_pandas(written_cells(to_arrow(rows[name]))).array
             for name in of_items:
                 rows[TEXT] = (rows[TEXT] + "\t").str.lstrip("\t") + rows[name]
             yield rows
@@ -252,18 +249,20 @@ class Log:
             self.reading.delimiter = file.delimiter or None
             if file.format not in ("parquet", "orc", "workbook"):
                 self.reading.encoding = file.text.encoding or "utf-8"
-        self.reading.joins = [
-            {
-                "file": Path(join.table.name).name,
-                "by": join.by,
-                "rows": join.table.rows,
-                "unmatched": join.table.unmatched,
-            }
-            for join in self.joins.get(self.files[0], ())
-        ]
+        self.reading.joins = [join.counts() for join in self.joins.get(self.files[0], ())]
         if self.opt_out:
             self.reading.excluded_users = self.opt_out.excluded
             self.reading.unmatched_exclusions = self.opt_out.unmatched
+
+
+def field_sources(first: schema.Schema, own: schema.Schema) -> dict[str, str | None]:
+    """The column of ``own`` for each field of ``first``, and each text that counts once a user."""
+    once = {ONCE + name: own.headings.named(name) for name in first.user_texts}
+    return once | {
+        name: own.fields[name]
+        for name, column in first.fields.items()
+        if not (fields.kind_of(name) == fields.TEXT and column in first.user_texts)
+    }
 
 
 def _layouts(source: Source, files: list[UserFile]) -> list[list[UserFile]]:

@@ -1,7 +1,7 @@
 """Users from files: all the labelled ones for training, or every one in batches for scoring."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, Unpack, cast
 
@@ -21,7 +21,7 @@ from profiler.io.texts import Texts, check_length, tidy
 from profiler.io.users.grouping import UserCounter, merged, together
 from profiler.io.users.labels import Labels, labels_of
 from profiler.io.users.log import Log
-from profiler.io.users.records import ID, ONCE, TEXT, Options, Tabular, Users
+from profiler.io.users.records import ID, ONCE, TEXT, Options, Reading, Tabular, Users
 from profiler.io.users.sampling import UserSample
 from profiler.io.users.targets import choose_targets, label_columns
 from profiler.progress import notices, step
@@ -30,7 +30,7 @@ BATCH_USERS = 2_000
 #: A streamed batch ends at this many characters, however few its users.
 BATCH_CHARACTERS = 4_000_000
 #: What an event counts as, in characters.
-_EVENT_CHARACTERS = 16
+EVENT_CHARACTERS = 16
 #: Past this many users, sorting on disk takes less memory than checking whether it is needed.
 _COUNTED_USERS = 20_000_000
 _TABLES = {
@@ -138,7 +138,9 @@ def read_users(
     if sample_unlabelled:
         sampled = _user_rows(log, others.frames(), scattered)
         users = replace(users, unlabelled=_users(log, sampled, _NO_LABELS))
-    _report(log, dropped=only_labelled and not sample_unlabelled)
+    report_reading(
+        log.name, log.schema, log.reading, dropped=only_labelled and not sample_unlabelled
+    )
     return users
 
 
@@ -209,7 +211,7 @@ def stream_everything(data: Tabular, **options: Unpack[Options]) -> Iterator[Use
         rows = _user_rows(log, _frames(log), scattered)
     for batch in _batches(rows, BATCH_USERS):
         yield _users(log, batch, labels, with_fields=False)
-    _report(log)
+    report_reading(log.name, log.schema, log.reading)
 
 
 def keeps_text_columns(schema: Schema) -> bool:
@@ -241,7 +243,7 @@ def _stream(log: Log, labels: pd.DataFrame, scattered: bool, size: int) -> Itera
     for batch in _batches(_user_rows(log, _frames(log), scattered), size):
         log.reading.users += sum(map(len, batch))
         yield _users(log, batch, labels)
-    _report(log)
+    report_reading(log.name, log.schema, log.reading)
 
 
 def _survey(log: Log, options: Options) -> tuple[pd.DataFrame, bool]:
@@ -338,7 +340,7 @@ def _batches(frames: Iterable[pd.DataFrame], size: int) -> Iterator[list[pd.Data
     batch: list[pd.DataFrame] = []
     users = characters = 0
     for frame in frames:
-        events = _EVENT_CHARACTERS * fields.event_counts(frame)
+        events = EVENT_CHARACTERS * fields.event_counts(frame)
         before = np.append(0, np.cumsum(frame[TEXT].str.len().to_numpy() + events))
         start = 0
         while start < len(frame):
@@ -357,12 +359,23 @@ def _batches(frames: Iterable[pd.DataFrame], size: int) -> Iterator[list[pd.Data
 def _users(
     log: Log, frames: Iterable[pd.DataFrame], labels: pd.DataFrame, with_fields: bool = True
 ) -> Users:
+    return users_of(frames, log.schema, log.features, log.reading, labels, with_fields)
+
+
+def users_of(
+    frames: Iterable[pd.DataFrame],
+    schema: Schema,
+    features: Sequence[str],
+    reading: Reading,
+    labels: pd.DataFrame = _NO_LABELS,
+    with_fields: bool = True,
+) -> Users:
     """Users from frames with a row each. Texts become Python strings; events stay in Arrow."""
-    columns = log.schema.fields if with_fields else {}
-    once = {name: ONCE + name for name in log.schema.user_texts if with_fields}
+    columns = schema.fields if with_fields else {}
+    once = {name: ONCE + name for name in schema.user_texts if with_fields}
     ids: list[str] = []
     texts: list[str] = []
-    side: dict[str, list[str]] = {name: [] for name in log.features}
+    side: dict[str, list[str]] = {name: [] for name in features}
     named: dict[str, list[Any]] = {name: [] for name in columns}
     for frame in frames:
         own, written = frame[ID].tolist(), frame[TEXT]
@@ -378,7 +391,7 @@ def _users(
                 parts += map(tidy, frame[once.get(columns[name], name)].tolist())
             else:
                 parts.append(frame[name])
-    layout = "sogou" if log.schema.is_sogou else "table"
+    layout = "sogou" if schema.is_sogou else "table"
     index = pd.RangeIndex(len(ids))
     return Users(
         ids,
@@ -386,8 +399,8 @@ def _users(
         labels_of(labels, ids),
         pd.DataFrame(side, index, dtype=STRING),
         layout,
-        log.reading,
-        log.schema,
+        reading,
+        schema,
         fields=pd.DataFrame({name: _field(name, parts) for name, parts in named.items()}, index),
     )
 
@@ -412,12 +425,12 @@ def _count_gaps(users: Users) -> None:
         reading.text_without_label = reading.users - int(labelled.sum())
 
 
-def _report(log: Log, dropped: bool = False) -> None:
+def report_reading(source: str, schema: Schema, reading: Reading, dropped: bool = False) -> None:
     """Say what was read and what was left out. ``dropped``: users with no label were."""
-    reading = log.reading
-    notices.info("%s", reading.describe(log.name, log.schema))
-    _report_guesses(log)
-    content = "events" if log.schema.has_events else "text"
+    notices.info("%s", reading.describe(source, schema))
+    _report_guesses(source, schema)
+    report_joins(source, reading)
+    content = "events" if schema.has_events else "text"
     unlabelled = notices.warning if dropped else notices.info
     counts = [
         (notices.warning, reading.rows_without_id, "rows have no user id and were left out"),
@@ -431,25 +444,28 @@ def _report(log: Log, dropped: bool = False) -> None:
         counts.append((notices.warning, count, f"users have several values of {name!r}; {_TAKEN}"))
     for tell, count, what in counts:
         if count:
-            tell("%s: %s %s", log.name, f"{count:,}", what)
+            tell("%s: %s %s", source, f"{count:,}", what)
     if not reading.users:
-        raise ProfilerError(f"{log.name} has no users" + (" left" if reading.rows else ""))
+        raise ProfilerError(f"{source} has no users" + (" left" if reading.rows else ""))
 
 
-def _report_guesses(log: Log) -> None:
-    schema = log.schema
+def _report_guesses(source: str, schema: Schema) -> None:
     for name, separator in schema.separators.items():
         if separator != TAB:
             column = schema.fields[name]
-            notices.info("%s: cells of %r are lists, split at %r", log.name, column, separator)
+            notices.info("%s: cells of %r are lists, split at %r", source, column, separator)
     if schema.day_first is not None and fields.time_fields(schema.fields):
         first = "day" if schema.day_first else "month"
-        notices.info("%s: dates in %r have the %s first", log.name, schema.time, first)
-    for join in log.reading.joins:
+        notices.info("%s: dates in %r have the %s first", source, schema.time, first)
+
+
+def report_joins(source: str, reading: Reading) -> None:
+    """Say what share of the rows each joined table lacks."""
+    for join in reading.joins:
         share = join["unmatched"] / max(join["rows"], 1)
         (notices.warning if share else notices.info)(
             "%s: joined %s by %r; %s of %s rows (%s) are unmatched%s",
-            *(log.name, join["file"], join["by"], f"{join['unmatched']:,}", f"{join['rows']:,}"),
+            *(source, join["file"], join["by"], f"{join['unmatched']:,}", f"{join['rows']:,}"),
             *(f"{share:.1%}", ", and its columns are empty there" if share else ""),
         )
 

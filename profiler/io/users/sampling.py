@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 #: Unlabelled users are sampled down to at most this much text.
 UNLABELLED_CHARACTERS = 20_000_000
 #: What a row costs beside its text, in characters.
-_ROW_COST = 10
+ROW_COST = 10
 _HASH = " hash"
 
 
@@ -49,4 +49,4 @@ class UserSample:
         frame = frame[frame[_HASH] < self._bound]
         self._parts.append(frame)
         rows = len(frame) + (int(self._events(frame).sum()) if self._events else 0)
-        self._size += int(frame[self._text].str.len().sum()) + _ROW_COST * rows
+        self._size += int(frame[self._text].str.len().sum()) + ROW_COST * rows
