@@ -1,3 +1,4 @@
+from .database import ScratchDatabase as ScratchDatabase
 from .header import require_column as require_column
 from .source import Source as Source
 from .strings import STRING as STRING

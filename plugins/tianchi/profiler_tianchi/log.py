@@ -4,16 +4,16 @@ A day is a number, counted from 1970-01-01. The hours of a day are the bits of a
 """
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from tempfile import TemporaryDirectory
 
 import duckdb
 import pandas as pd
 import pyarrow as pa
 
 from profiler import Model, ProfilerError, step, thread_count
+from profiler.io import ScratchDatabase
 from profiler_tianchi.clock import replacement_hours
 from profiler_tianchi.coverage import Coverage
 
@@ -112,31 +112,9 @@ def open_log(
     Nothing stays on disk afterwards.
     """
     threads = thread_count(jobs)
-    with TemporaryDirectory(prefix="profiler-tianchi-") as folder:
-        settings: dict[str, str | bool | int | float | list[str]] = {
-            "threads": threads,
-            "temp_directory": folder,
-            "preserve_insertion_order": False,
-            "autoinstall_known_extensions": False,
-            "autoload_known_extensions": False,
-        }
-        try:
-            with duckdb.connect(config=settings) as database:
-                _limit_memory(database, threads)
-                yield _load(database, events, items, model)
-        except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
-            raise ProfilerError(
-                f"no room for the log in memory and {folder}; set TMPDIR to a larger disk ({error})"
-            ) from error
-
-
-def _limit_memory(database: duckdb.DuckDBPyConnection, threads: int) -> None:
-    """Past its limit DuckDB works on disk. Its default would leave no memory for training."""
-    [(setting,)] = database.execute("SELECT current_setting('memory_limit')").fetchall()
-    amount, unit = setting.split()
-    default = int(float(amount) * 1024 ** ["bytes", "KiB", "MiB", "GiB", "TiB", "PiB"].index(unit))
-    limit = min(default // 2, SHARED_BYTES + threads * _THREAD_BYTES)
-    database.execute(f"SET memory_limit = '{limit:d}B'")
+    scratch = ScratchDatabase("the log", SHARED_BYTES + threads * _THREAD_BYTES, threads)
+    with closing(scratch), scratch.explained():
+        yield _load(scratch.connection, events, items, model)
 
 
 def _load(
@@ -145,7 +123,7 @@ def _load(
     items: Iterable[pa.Table] | None,
     model: Model | None,
 ) -> Log:
-    database.execute(f"SET enable_progress_bar = false; {_TABLES}")
+    database.execute(f"SET preserve_insertion_order = false; {_TABLES}")
     for batch in items or ():
         database.register("batch", batch)
         database.execute("INSERT INTO items SELECT DISTINCT item_id, geohash FROM batch")
