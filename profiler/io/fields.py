@@ -73,6 +73,12 @@ def action_fields(columns: Iterable[str]) -> list[str]:
     return named_fields(columns, ACTION)
 
 
+def thing_fields(columns: Iterable[str]) -> list[str]:
+    """The fields of items or, where there are none, those of actions."""
+    names = list(columns)
+    return item_fields(names) or action_fields(names)
+
+
 def value_fields(columns: Iterable[str]) -> list[str]:
     """The fields of values."""
     return named_fields(columns, VALUE)

@@ -65,7 +65,8 @@ def test_a_huge_user_is_explained_within_the_budget(coded_model, monkeypatch):
     scored, predict = [], evidence.Rescorer.predict
 
     def counting(self, versions):
-        scored.append(sum(len(text) for texts in versions for text in texts))
+        versions = list(versions)
+        scored.extend(map(self.cost, versions))
         return predict(self, versions)
 
     monkeypatch.setattr(evidence.Rescorer, "predict", counting)

@@ -1,8 +1,9 @@
 """Why one user got their tags: leave out each text and each word, and ask the model again."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -10,17 +11,27 @@ import pandas as pd
 
 from profiler.errors import ProfilerError
 from profiler.form import Array
-from profiler.io.texts import Texts
+from profiler.io.events import fields_of
+from profiler.io.fields import has_data, text_fields
 from profiler.learn.targets import Prediction
 from profiler.model.model import Model
-from profiler.profiling.analysis.rescoring import Rescorer, strengths_of, values_of
-from profiler.profiling.inputs import TEXT, has_text, inputs_of, side_columns
+from profiler.profiling.analysis.behaviour import Titles, behaviour_evidence
+from profiler.profiling.analysis.rescoring import (
+    BUDGET,
+    Claim,
+    Rescorer,
+    Version,
+    claim_strengths,
+    effects_on,
+    ranks_of,
+    strongest,
+    values_of,
+)
+from profiler.profiling.inputs import TEXT, field_columns, inputs_of, schema_of, side_columns
 from profiler.profiling.options import TOP
 from profiler.profiling.sogou import class_names
 from profiler.profiling.vocabulary import places, word_cutter
 
-#: Characters to score for one explanation, over all versions of the user.
-BUDGET = 2_000_000
 #: The original jieba is this many times slower than scoring, so its characters cost more.
 SLOWNESS = 40
 #: A user who wrote more characters than this is explained by their most telling passages.
@@ -28,9 +39,6 @@ LONGEST_USER, LONGEST_PASSAGE = 20_000, 500
 #: If not everything can be tried, words for a tag get this many times the places of texts, and of
 #: words against it.
 LESSER = 3
-
-#: A target, and the column of one of its classes or tags.
-Claim = tuple[str, int]
 
 
 @dataclass(frozen=True)
@@ -64,23 +72,34 @@ def explain_user(
     texts: str | Sequence[str],
     side: Mapping[str, Any] | None = None,
     *,
+    fields: Mapping[str, Any] | None = None,
+    titles: Titles | None = None,
     top: int = 10,
     names: str | None = None,
 ) -> dict[str, Any]:
     """The evidence for each of one user's tags, as JSON. docs/analysis.md describes it.
 
-    ``side`` has the user's value of each side column, if the model reads any.
+    ``side`` has the user's value of each side column, and ``fields`` their cell of each named
+    field, if the model reads any. ``titles`` give the items their names.
     """
     TOP.value(top)
-    columns, classes = side_columns(model), class_names(model, names)
-    if lacking := [name for name in columns if name not in (side or {})]:
-        raise ProfilerError(f"the model also needs the user's {lacking[0]!r}")
-    row = pd.DataFrame({name: [(side or {})[name]] for name in columns})
-    inputs = inputs_of([texts], row)
-    written = Texts(inputs[TEXT].tolist())[0]
-    predictions = model.predict(inputs)
-    claims = _claims(predictions) if has_text(inputs)[0] else []
-    found, complete = _evidence(model, Rescorer(model, row), written, claims, top)
+    classes, inputs = class_names(model, names), _one_user(model, texts, side or {}, fields or {})
+    rescorer, predictions = Rescorer(model, inputs), model.predict(inputs)
+    written = rescorer.own[TEXT]
+    claims = _claims(predictions) if has_data(inputs)[0] else []
+    found, complete = _evidence(model, rescorer, written, claims, top)
+    lists, counts = ["words", "against", "texts"], {}
+    if field_columns(model):
+        lists, counts = (
+            [*lists, "items", "items_against", "fields"],
+            {"events": rescorer.events({})},
+        )
+        if claims:
+            more, tried_all = behaviour_evidence(rescorer, claims, titles or {}, top)
+            found, complete = (
+                {one: found[one] | more[one] for one in claims},
+                complete and tried_all,
+            )
     entries = []
     for name, prediction in predictions.items():
         values, blank = values_of(prediction)[0], {"target": name, "tag": None, "probability": None}
@@ -91,8 +110,21 @@ def explain_user(
             for (target, column), evidence in found.items()
             if target == name
         ]
-        entries += own or [{**blank, "words": [], "against": [], "texts": []}]
-    return {"texts": written, "complete": complete, "targets": entries}
+        entries += own or [blank | {title: [] for title in lists}]
+    return {"texts": written, **counts, "complete": complete, "targets": entries}
+
+
+def _one_user(
+    model: Model, texts: str | Sequence[str], side: Mapping[str, Any], fields: Mapping[str, Any]
+) -> pd.DataFrame:
+    columns, named = side_columns(model), field_columns(model)
+    if lacking := [n for n in columns if n not in side] + [n for n in named if n not in fields]:
+        raise ProfilerError(f"the model also needs the user's {lacking[0]!r}")
+    row = pd.DataFrame({name: [side[name]] for name in columns})
+    own = fields_of({name: [fields[name]] for name in named}, schema_of(model)) if named else None
+    if text_fields(named) and not len(texts):
+        texts = [fields[name] for name in text_fields(named)]
+    return inputs_of([texts], row, own)
 
 
 def _claims(predictions: Mapping[str, Prediction]) -> list[Claim]:
@@ -119,36 +151,56 @@ def _evidence(
     contents = [passage.content for passage in passages]
     all_clues = _clues(model, contents)
     clues = _affordable(rescorer, all_clues, contents, claims)
-    predictions = rescorer.predict([contents, *(clue.left_out(contents) for clue in clues)])
+    version = _versions(rescorer, texts, passages)
+    shortened = (version(clue.left_out(contents)) for clue in clues)
+    predictions = rescorer.predict(chain([version(contents)], shortened))
+    spans = [{"places": _places(clue, passages)} for clue in clues]
+    lists = {"words": ("word", 1), "against": ("word", -1), "texts": ("text", 1)}
     found = {}
-    for name, column in claims:
-        strengths = strengths_of(predictions[name])[:, column]
-        effects, without = strengths[0] - strengths[1:], values_of(predictions[name])[1:, column]
-
-        def strongest(kind: str, sign: int, effects: Array = effects) -> list[int]:
-            order = np.argsort(-sign * effects, kind="stable")
-            return [n for n in order if clues[n].kind == kind and sign * effects[n] > 1e-6][:top]
-
-        lists = {"words": ("word", 1), "against": ("word", -1), "texts": ("text", 1)}
-        found[name, column] = {
-            title: [
-                _described(clues[n], passages, effects[n], without[n]) for n in strongest(*which)
-            ]
-            for title, which in lists.items()
+    for claim in claims:
+        rows = [
+            {clue.kind: clue.content} | effect | where
+            for clue, effect, where in zip(
+                clues, effects_on(claim, predictions), spans, strict=True
+            )
+        ]
+        found[claim] = {
+            title: strongest((row for row in rows if kind in row), sign, top)
+            for title, (kind, sign) in lists.items()
         }
     return found, not is_long and len(clues) == len(all_clues)
 
 
-def _described(
-    clue: Clue, passages: list[Passage], effect: float, without: float
-) -> dict[str, Any]:
-    spans = [
+def _versions(
+    rescorer: Rescorer, texts: list[str], passages: list[Passage]
+) -> Callable[[list[str]], Version]:
+    """Makes a version from new contents of the passages, in the merged text and in each column."""
+    cut = defaultdict(list)
+    for number, passage in enumerate(passages):
+        cut[passage.text].append(number)
+    # Equal texts are changed alike, so the first of them stands for all.
+    of_text = {texts[text]: numbers for text, numbers in reversed(cut.items())}
+    columns = {
+        name: [number for text in rescorer.own[name] for number in of_text.get(text, ())]
+        for name in rescorer.text_columns
+    }
+    if sum(len(passage.content) for passage in passages) < sum(map(len, texts)):
+        columns = {name: sorted(set(own)) for name, own in columns.items()}  # An excerpt.
+
+    def version(contents: list[str]) -> Version:
+        return {TEXT: contents} | {
+            name: [contents[n] for n in own] for name, own in columns.items()
+        }
+
+    return version
+
+
+def _places(clue: Clue, passages: list[Passage]) -> list[list[int]]:
+    return [
         [passages[number].text, passages[number].start + start, passages[number].start + end]
         for number, spans in clue.spans.items()
         for start, end in spans
     ]
-    figures = {"effect": float(effect), "without": float(without)}
-    return {clue.kind: clue.content, **figures, "places": spans}
 
 
 def _clues(model: Model, passages: list[str]) -> list[Clue]:
@@ -167,13 +219,14 @@ def _affordable(
 ) -> list[Clue]:
     """All the clues or, past the budget, those that say most when they stand alone."""
     cut_again = [sum(len(passages[n]) for n in c.spans) if c.kind == "word" else 0 for c in clues]
-    costs = sum(map(len, passages)) + np.array(cut_again) * (SLOWNESS if rescorer.is_slow else 1)
+    whole = rescorer.cost({TEXT: passages})
+    costs = whole + np.array(cut_again) * (SLOWNESS if rescorer.is_slow else 1)
     if costs.sum() <= BUDGET:
         return clues
     alone = _alone(rescorer, [clue.content for clue in clues], claims)
     ranks, is_word = np.zeros(len(clues)), np.array([clue.kind == "word" for clue in clues])
     ranks[is_word] = _telling(alone[is_word])
-    ranks[~is_word] = LESSER * _ranks(alone[~is_word])
+    ranks[~is_word] = LESSER * ranks_of(alone[~is_word])
     return [clues[n] for n in _within(ranks, costs, BUDGET)]
 
 
@@ -190,19 +243,14 @@ def _excerpt(rescorer: Rescorer, texts: list[str], claims: list[Claim]) -> list[
 
 def _alone(rescorer: Rescorer, texts: list[str], claims: list[Claim]) -> Array:
     """Texts x claims: how strongly each text, as all that a user wrote, points to each claim."""
-    predictions = rescorer.predict([[text] for text in texts])
-    strengths = {name: strengths_of(prediction) for name, prediction in predictions.items()}
-    return np.column_stack([strengths[name][:, column] for name, column in claims])
+    no_events = {name: rescorer.own[name][:0] for name in rescorer.event_fields}
+    versions = ({**no_events, **rescorer.writing([text])} for text in texts)
+    return claim_strengths(rescorer.predict(versions), claims)
 
 
 def _telling(strengths: Array) -> Array:
     """Ranks that take in what is most against a claim, as well as what is most for it."""
-    return np.asarray(np.minimum(_ranks(strengths), LESSER * _ranks(-strengths)))
-
-
-def _ranks(strengths: Array) -> Array:
-    """Each row's best place in any column, from 0."""
-    return np.asarray(np.argsort(-strengths, axis=0, kind="stable").argsort(axis=0).min(axis=1))
+    return np.asarray(np.minimum(ranks_of(strengths), LESSER * ranks_of(-strengths)))
 
 
 def _within(ranks: Array, costs: Array, budget: int) -> Array:

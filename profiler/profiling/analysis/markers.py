@@ -32,7 +32,10 @@ def marking_words(model: Model, top: int = 10, names: str | None = None) -> dict
 
     def strengths(versions: list[list[str]]) -> Array:
         """A column for each class of each target."""
-        columns = [(one, strengths_of(one)) for one in rescorer.predict(versions).values()]
+        columns = [
+            (one, strengths_of(one))
+            for one in rescorer.predict(map(rescorer.writing, versions)).values()
+        ]
         return np.hstack([own if one.target.classes else np.c_[own, -own] for one, own in columns])
 
     alone = strengths([[word] for word in record.vocabulary.words])
