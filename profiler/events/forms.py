@@ -30,11 +30,15 @@ class ItemTable(Encoder, kind="events.items"):
     weights: Array
     #: The ids of the first keys, where those are single items.
     names: list[str] = field(default_factory=list)
+    #: A row's length is its number of terms over ``usual_terms``, to the power ``growth``.
+    growth: float = 0.0
+    usual_terms: float = 1.0
 
     def __post_init__(self) -> None:
         self.require(self.keys.dtype == np.uint32 and self.keys.ndim == 1, "keys are not hashes")
         self.require(self.keys.shape == self.weights.shape, "weights do not match keys")
         self.require(self.edges.ndim == 1 and len(self.names) <= len(self.keys), "bad shapes")
+        self.require(self.growth >= 0 and self.usual_terms > 0, "bad growth")
 
     @cached_property
     def _lookup(self) -> tuple[Array, Array]:
@@ -59,6 +63,10 @@ class ItemTable(Encoder, kind="events.items"):
         hashing.weigh(*parts, weights, len(weights) if shared is None else shared)
         if self.weight is not None:
             matrix.data *= means
+        if self.growth:
+            sizes = np.diff(matrix.indptr)
+            lengths = (sizes / self.usual_terms) ** self.growth
+            matrix.data *= np.repeat(lengths.astype(np.float32), sizes)
         return matrix
 
     def _event_weights(self, rows: Any) -> Array:
@@ -109,6 +117,8 @@ class SummaryScaler(Encoder, kind="events.summary"):
     names: list[str]
     centre: Array
     spread: Array
+    #: What the standardised measures are multiplied by.
+    scale: float = 1.0
 
     def __post_init__(self) -> None:
         self.require(self.centre.shape == self.spread.shape == (len(self.names),), "bad scaling")
@@ -133,7 +143,7 @@ class SummaryScaler(Encoder, kind="events.summary"):
         self.require(measures.keys() >= set(self.names), "a measure is unknown")
         table = np.reshape([measures[name] for name in self.names], (len(self.names), len(rows)))
         standard = (table.T - self.centre) / self.spread
-        return np.ascontiguousarray(np.nan_to_num(standard).clip(-4, 4), np.float32)
+        return np.ascontiguousarray(np.nan_to_num(standard).clip(-4, 4) * self.scale, np.float32)
 
 
 def _add_up(

@@ -49,6 +49,9 @@ class Items(FixedOutputView):
         The most terms to keep.
     idf : float, default 1.0
         The power of the inverse document frequency.
+    growth : float, default 0.0
+        A row's length grows as this power of its number of terms, so that a user with many items
+        gives surer scores than a user with one. At 0, every row has length 1.
     n_outputs : int, default 1
         The model's score columns. Past 16, fewer terms are kept.
 
@@ -75,6 +78,7 @@ class Items(FixedOutputView):
         min_users: int = 5,
         max_features: int = 200_000,
         idf: float = 1.0,
+        growth: float = 0.0,
         n_outputs: int = 1,
     ) -> None:
         self.column = column
@@ -85,6 +89,7 @@ class Items(FixedOutputView):
         self.min_users = min_users
         self.max_features = max_features
         self.idf = idf
+        self.growth = growth
         self.n_outputs = n_outputs
 
     def learn(self, X: Any, y: Any, groups: Array | None = None) -> ItemTable:
@@ -104,7 +109,8 @@ class Items(FixedOutputView):
         is_plain = self.cross is self.pairs is self.weight is None
         names = names_of(items, keys[:NAMED_ITEMS]) if is_plain else []
         weights = idf_weights(len(X), users, fewest, self.idf).astype(np.float16)
-        return replace(table, keys=keys, weights=weights, names=names)
+        table = replace(table, keys=keys, weights=weights, names=names, growth=self.growth)
+        return replace(table, usual_terms=max(float(users.sum()) / max(len(X), 1), 1.0))
 
     def fit_transform(self, X: Any, y: Any = None, groups: Array | None = None) -> csr_array:
         """Fit, and encode the training users so that held-out ones score as new users will."""
@@ -128,5 +134,6 @@ class Items(FixedOutputView):
             raise ProfilerError(f"{' and '.join(given)} need a view each")
         for option in given:
             require_field(option, getattr(self, option), *kinds[option])
-        if self.bands < 2 or self.max_features < 1:
-            raise ProfilerError("bands must be from 2 up, and max_features from 1 up")
+        for option, least in (("bands", 2), ("max_features", 1), ("growth", 0)):
+            if not (value := getattr(self, option)) >= least:
+                raise ProfilerError(f"{option} must be from {least} up; got {value}")

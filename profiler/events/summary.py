@@ -18,6 +18,8 @@ from profiler.view import View
 
 #: The commonest actions get a share each, and fewer of them get statistics of a value.
 LISTED_ACTIONS, ACTIONS_OF_VALUES = 24, 4
+#: Fewer measures than this are scaled as this many are, so that none of them outweighs the rest.
+FEW_MEASURES = 8
 
 
 class Summary(View):
@@ -41,6 +43,9 @@ class Summary(View):
         For values, a field of actions. The commonest actions then get statistics of their own.
     bands : int, default 8
         How many bands values are cut into.
+    length : float, optional
+        Scale the output so that a row has about this length, to balance it against other views.
+        By default each column has deviation 1.
 
     Examples
     --------
@@ -52,10 +57,13 @@ class Summary(View):
 
     uses_groups: ClassVar[bool] = True
 
-    def __init__(self, column: str = "", by: str | None = None, bands: int = 8) -> None:
+    def __init__(
+        self, column: str = "", by: str | None = None, bands: int = 8, length: float | None = None
+    ) -> None:
         self.column = column
         self.by = by
         self.bands = bands
+        self.length = length
 
     def learn(self, X: Any, y: Any, groups: Array | None = None) -> SummaryScaler:
         require_field("column", self.column, *EVENT_KINDS)
@@ -79,7 +87,9 @@ class Summary(View):
         has_enough = measures.count() >= limits.READABLE_TERM_USERS
         measures = measures.loc[:, has_enough & (measures.std() > 1e-9)]
         centre, spread = (one.to_numpy(np.float32) for one in (measures.mean(), measures.std()))
-        return replace(scaler, names=list(measures.columns), centre=centre, spread=spread)
+        names = list(measures.columns)
+        scale = 1.0 if self.length is None else self.length / max(len(names), FEW_MEASURES) ** 0.5
+        return replace(scaler, names=names, centre=centre, spread=spread, scale=scale)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """The field, and what each column of the output measures."""

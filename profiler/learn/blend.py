@@ -17,6 +17,8 @@ NEGLIGIBLE_SHARE = 0.025
 # A member is noise if its scores agree with the labels by fewer standard errors than this, and by
 # less than this share of the best member's. With few rows, no member can be told from noise.
 NOISE_ERRORS, NOISE_SHARE = 3.5, 0.25
+# The penalty of a correction with more inputs than this, two for each score column, may grow.
+FEW_INPUTS = 10
 
 
 class Blender:
@@ -25,14 +27,20 @@ class Blender:
     Each head gets one non-negative weight a member. The correction then reads every head's sum, or
     only its own head's without ``across_targets``. Penalties are on standardised scores, and do
     not grow with the rows: with few rows the blend stays near a plain vote, with no correction.
+    Past five score columns, ``correction_penalty`` grows as their power ``penalty_growth``.
     """
 
     def __init__(
-        self, penalty: float = 4.0, correction_penalty: float = 50.0, across_targets: bool = True
+        self,
+        penalty: float = 4.0,
+        correction_penalty: float = 50.0,
+        across_targets: bool = True,
+        penalty_growth: float = 0.0,
     ) -> None:
         self.penalty = penalty
         self.correction_penalty = correction_penalty
         self.across_targets = across_targets
+        self.penalty_growth = penalty_growth
 
     def fit(
         self, scores: Array, codes: Array, heads: Heads, sample_weight: Array | None = None
@@ -104,12 +112,13 @@ class Blender:
         self, inputs: Array, summed: Array, y: Array, sample_weight: Array, classes: int
     ) -> Array:
         unit = 1.0 if classes else float(_nonzero((y - summed[:, 0]).std()))
+        growth = max(1, inputs.shape[1] / FEW_INPUTS) ** self.penalty_growth
         loss = _loss(y, sample_weight, classes, summed, unit)
 
         def objective(parameters: Array) -> tuple[float, Array]:
             weights = parameters.reshape(-1, inputs.shape[1]).astype(np.float32)
             value, slope = loss(weights @ inputs.T)
-            penalties = self.correction_penalty * parameters
+            penalties = self.correction_penalty * growth * parameters
             gradient = (slope @ inputs).ravel() + penalties
             return value + float(parameters @ penalties) / 2, gradient
 

@@ -1,7 +1,10 @@
 """Fitting a recipe to the fields that the users have. The result is still plain data."""
 
+import tomllib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import product
+from pathlib import Path
 from typing import Any
 
 from profiler.io.fields import (
@@ -21,22 +24,14 @@ FIELD_OPTIONS = ("column", "cross", "pairs", "weight", "order", "by")
 #: The options that bound the cost of a text view. Single columns share one more of each.
 BUDGETS = ("max_entries", "entries_a_user", "ample_characters")
 
-_RIDGE = {"kind": "sparse", "loss": "squared", "C": 0.12}
-_SVM = {"kind": "svm", "C": 0.5, "landmarks": 128, "max_rows": 10_000}
-#: For each family of the views of events, the members that read all of its views side by side.
-MEMBERS: dict[str, dict[str, Part]] = {
-    "items": {
-        "ridge": _RIDGE,
-        "bayes": {"kind": "bayes"},
-        "common": {"kind": "sparse", "C": 0.3, "rarity": -1.5},
-        "self-training": {"kind": "self-training"},
-    },
-    "pairs": {"ridge": _RIDGE},
-    "crosses": {"ridge": _RIDGE},
-    "weights": {"ridge": _RIDGE},
-    "item-vectors": {"svm": _SVM},
-    "summary": {"logistic": {"kind": "linear", "max_iter": 30, "max_rows": 10_000}},
-}
+#: Crosses multiply the fields, so there are at most this many views of one family of them.
+MOST_CROSSES = 6
+#: The item columns share these: latent topics, and the events that word2vec learns from in full.
+TOPICS, AMPLE_EVENTS = 96, 100_000
+EVENTS_RECIPE = Path(__file__).with_name("recipes") / "events.toml"
+
+#: The options of some views of one kind, by the fields that tell them apart.
+Family = dict[str, dict[str, Any]]
 
 
 def for_fields(recipe: Recipe, fields: Sequence[str], has_text: bool) -> Recipe:
@@ -58,42 +53,52 @@ def fields_named(view: Part) -> list[str]:
 
 
 def _with_events(recipe: Recipe, fields: Sequence[str]) -> Recipe:
-    views, members = {}, {}
-    for family, parts in _event_views(fields).items():
-        own = {" ".join([family, *fields_named(part)]): part for part in parts}
-        views |= own
-        for name, member in MEMBERS[family].items() if own else ():
-            members[f"{family}-{name}"] = {**member, "views": list(own)}
-    return _extended(recipe, views, members)
+    template = tomllib.loads(EVENTS_RECIPE.read_text("utf-8"))
+    families = {
+        family: {
+            f"{family} {label}": template["views"][family] | own for label, own in views.items()
+        }
+        for family, views in _event_views(fields).items()
+    }
+    members = {}
+    for name, member in template["members"].items():
+        if views := [view for family in member["views"] for view in families[family]]:
+            members[name] = member | {"views": views}
+    if recipe.stack is not None and recipe.stack["kind"] == template["stack"]["kind"]:
+        recipe = replace(recipe, stack=template["stack"] | dict(recipe.stack))
+    every_view = {name: view for family in families.values() for name, view in family.items()}
+    return _extended(recipe, every_view, members)
 
 
-def _event_views(fields: Sequence[str]) -> dict[str, list[Part]]:
-    """The default views of these fields, by family."""
+def _event_views(fields: Sequence[str]) -> dict[str, Family]:
+    """The views of each family that these fields allow."""
     items, actions, values = item_fields(fields), action_fields(fields), value_fields(fields)
-    times = time_fields(fields)
+    times, events = time_fields(fields), event_fields(fields)
     # Without items, the actions are what the users did.
     things = items or actions
 
-    def counted(columns: list[str], option: str, others: list[str]) -> list[Part]:
-        return [
-            {"kind": "items", "column": one, option: other} for one in columns for other in others
-        ]
+    def each(columns: list[str], **options: Any) -> Family:
+        given = {name: value for name, value in options.items() if value}
+        return {column: {"column": column, **given} for column in columns}
 
-    order = {"order": times[0]} if times else {}
-    vectors = {"kind": "item-vectors", **order, "epochs": 3}
-    by = {"by": actions[0]} if actions else {}
+    def crossed(columns: list[str], option: str, others: list[str]) -> Family:
+        pairs = [*product(columns, others)][:MOST_CROSSES]
+        return {f"{one} {other}": {"column": one, option: other} for one, other in pairs}
+
+    order, by = next(iter(times), None), next(iter(actions), None)
+    share, length = max(len(things), 1), round(len(events) ** -0.5, 3)
+    topics = min(max(TOPICS // share, 16), 64)
     return {
-        "items": [{"kind": "items", "column": one} for one in things],
-        "pairs": counted([*items, *actions], "pairs", times),
-        "crosses": counted(items, "cross", actions) + counted(things, "cross", values),
-        "weights": counted(things, "weight", [*values, *times]),
-        "item-vectors": [
-            {**vectors, "column": one, "ample_events": 100_000 // len(items)} for one in items
-        ],
-        "summary": [
-            {"kind": "summary", "column": one, **(by if one in values else {})}
-            for one in event_fields(fields)
-        ],
+        "items": each(things),
+        "topics": {one: {"source": f"items {one}", "dimensions": topics} for one in things},
+        "item-vectors": each(items, order=order, ample_events=AMPLE_EVENTS // share),
+        "pairs": crossed([*items, *actions], "pairs", times),
+        "actions": crossed(items, "cross", actions),
+        "crosses": crossed(things, "cross", values),
+        "weights": crossed(things, "weight", values),
+        "recent": crossed(things, "weight", times),
+        "summary": each([one for one in events if one not in values], length=length)
+        | each(values, by=by, length=length),
     }
 
 
