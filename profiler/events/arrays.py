@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 
 from profiler.errors import ProfilerError
 from profiler.form import Array
-from profiler.io.fields import flatten, kind_of, named_fields
+from profiler.io.fields import ITEM, flatten, kind_of, named_fields
+from profiler.io.strings import STRING, to_arrow
 from profiler.text.hashing import hash_whole
 
 _HALF, _ODD = np.uint64(32), np.uint64(0x9E3779B97F4A7C15)
@@ -28,8 +29,8 @@ class Ids:
 
 
 def require_field(option: str, field: str, *kinds: str) -> None:
-    """Refuse an option that names a field of another kind."""
-    if kind_of(field) not in kinds:
+    """Refuse an option that names a field of another kind. A plain column holds items."""
+    if (kind_of(field) or (field and ITEM)) not in kinds:
         spellings = " or ".join(f'"{kind}:COLUMN"' for kind in kinds)
         raise ProfilerError(f"{option} must name a field as {spellings}; got {field!r}")
 
@@ -101,6 +102,10 @@ def _events(rows: Any, field: str, type: pa.DataType) -> tuple[Array, pa.Array]:
     columns = getattr(rows, "columns", ())
     if field not in columns:
         raise ProfilerError(f"there is no field {field!r} among {named_fields(columns)}")
+    if kind_of(field) is None:  # A plain column has one event a row.
+        if any(isinstance(cell, list | np.ndarray) for cell in rows[field][:1]):
+            raise ProfilerError(f'a column of lists must be named as a field: "{ITEM}:{field}"')
+        return np.arange(len(rows)), to_arrow(rows[field].astype(STRING))
     offsets, cells = flatten(rows[field])
     return np.repeat(np.arange(len(rows)), np.diff(offsets)), cells.cast(type)
 

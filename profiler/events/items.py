@@ -31,7 +31,8 @@ class Items(FixedOutputView):
     Parameters
     ----------
     column : str
-        A field of items or actions, such as ``"item:app"``.
+        A field of items or actions, such as ``"item:app"``. Or a plain column of strings, with
+        tabs between the items of a row.
     cross : str, optional
         A field of actions or values. A term is then an item with its event's action, or with the
         band of its value, so that buying a thing differs from viewing it.

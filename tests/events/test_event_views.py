@@ -44,6 +44,19 @@ def test_ids_are_kept_whole_and_a_cell_may_hold_a_list(users):
     ]
 
 
+def test_a_plain_column_has_one_event_a_row():
+    rows = pd.DataFrame({"tags": ["a\tb", "a", None] * 5})
+    assert (dense(Items("tags").fit_transform(rows)) > 0).sum(axis=1).tolist() == [2, 1, 0] * 5
+    with pytest.raises(ProfilerError, match='must be named as a field: "item:tags"'):
+        Items("tags").fit(pd.DataFrame({"tags": [["a"], ["b"]]}))
+
+
+def test_growth_lengthens_the_rows_of_busy_users(users):
+    inputs = users({"item:id": [[*"a"], [*"abcd"]] * 6})
+    lengths = np.linalg.norm(dense(Items("item:id", growth=0.5).fit_transform(inputs)), axis=1)
+    assert lengths[1] / lengths[0] == pytest.approx(2)
+
+
 def test_pairs_follow_time_and_skip_ties(users):
     inputs = users({"item:id": [[*"abc"], [*"d"]] * 5, "time:at": [[1, 1, 2], [3]] * 5})
     a, b, c = hash_ids([*"abc"])[:, None]
@@ -130,7 +143,7 @@ def test_with_times_no_measure_grows_with_the_log(users):
 @pytest.mark.parametrize(
     ("view", "message"),
     [
-        (Items("id"), 'column must name a field as "item:COLUMN"'),
+        (Items("value:stars"), 'column must name a field as "item:COLUMN"'),
         (Items("item:app"), "there is no field 'item:app' among .'item:id'"),
         (Items("item:id", pairs="value:stars"), "pairs must name a field"),
         (Items("item:id", pairs="time:at", cross="action:type"), "need a view each"),
