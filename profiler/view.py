@@ -51,7 +51,9 @@ def _keeping_index(transform: Callable[..., Any]) -> Callable[..., Any]:
         is_pandas = isinstance(X, pd.DataFrame | pd.Series)
         index = X.index if is_pandas else getattr(X, "row_index", None)
         if isinstance(output, pd.DataFrame):
-            return output if is_pandas or index is None else output.set_axis(index)
+            # scikit-learn 1.6 keeps the index of a DataFrame, but not that of a Series.
+            is_kept = index is None or isinstance(X, pd.DataFrame)
+            return output if is_kept else output.set_axis(index)
         if issparse(output) or hasattr(output, "row_index"):
             output.row_index = index
         return output

@@ -80,6 +80,7 @@ NOT_APPLICABLE = {
     "check_classifier_data_not_an_array": _TEXT_COLUMN,
     "check_classifiers_regression_target": "any number may name a class, such as a rating of 4.5",
     "check_sample_weight_equivalence_on_dense_data": "repeated users are copies, and count once",
+    "check_sample_weight_equivalence_on_sparse_data": "a sparse matrix holds no texts",
 }
 
 
