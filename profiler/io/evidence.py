@@ -30,7 +30,8 @@ URL = re.compile(
     r"|[a-z0-9.-]+\.(?:com|cn|net|org|edu|gov|io)|/[\w.%-]+/[!-~]*"
 )
 EMAIL = re.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
-PHONE = re.compile(r"(?:\+?86[ -]?)?1[3-9]\d[ -]?[\d*]{4}[ -]?\d{4}|\+\d[\d ()-]{7,17}")
+#: A value with an address, a phone, card or identity number, or a URL anywhere in it.
+PRIVATE = re.compile(rf"(?s).*(?:{EMAIL.pattern}|\d(?:[ -]?[\d*]){{9,}}|://|www\.).*")
 IP_ADDRESS = re.compile(r"\d{1,3}(?:\.\d{1,3}){3}(?:\(.*\))?")
 GEOHASH = re.compile(r"(?=.*\d)(?=.*[a-z])[0-9a-z_]{5,12}")
 WHOLE_NUMBER = re.compile(r"-?\d+(?:\.0+)?")
@@ -141,11 +142,13 @@ class Column:
         return bool(self.values) and not self.not_language and not self.mostly(*others)
 
     @property
-    def are_chinese_names(self) -> bool:
-        """Whether the distinct values are a common surname and one or two more characters."""
+    def are_names(self) -> bool:
+        """Whether the distinct values are two capitalised words, or start with common surnames."""
         values = set(self.values)
+        if len(values) >= 4 and all(re.fullmatch("[A-Z][a-z]+ [A-Z][a-z]+", v) for v in values):
+            return True
         names = [one for one in values if 2 <= len(one) <= 3 and one[0] in _SURNAMES]
-        several = len(names) >= 4 and len({one[0] for one in names}) >= 3
+        several = len(names) >= 5 and len({one[0] for one in names}) >= 3
         return several and len(names) > 0.85 * len(values)
 
     def fixes(self, other: "Column") -> bool:

@@ -121,7 +121,7 @@ class IdSearch:
         rivals += [
             one
             for one in lower
-            if (first.is_counter and one.repeats)
+            if (first.is_counter and one.repeats and (one.is_coded or one.distinct > 10))
             or (best is not full[0] and one.distinct > 1.5 * first.distinct)
         ]
         if rivals:
@@ -236,7 +236,7 @@ class IdSearch:
         most = _MOST_LATIN_CLASSES if is_latin else _MOST_CHINESE_CLASSES
         if has_other_label:
             return "id" if numbered and not headed and len(counts) > most else "maybe"
-        is_label = len(counts) <= most and rows_each >= 3 and not column.are_chinese_names
+        is_label = len(counts) <= most and rows_each >= 3 and not column.are_names
         return "no" if is_label and self.labels == "here" else "maybe"
 
     def _fixes_a_label(self, column: Column) -> bool:

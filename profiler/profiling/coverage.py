@@ -17,11 +17,13 @@ from profiler.profiling.precision import LISTED_CLASSES, Cut, cuts_for, listed
 from profiler.profiling.record import by_head, record_of
 from profiler.profiling.shares import SMALLEST, Reservoir, estimate_shares, likelihoods_of
 from profiler.profiling.sogou import class_names
-from profiler.profiling.tagging import Tagging, probability_columns, tag_columns
+from profiler.profiling.tagging import AMOUNT, Tagging, probability_columns, tag_columns
 from profiler.progress import notices
 
 #: The shares of classes come from a sample of at most this many users, and this many probabilities.
 SAMPLE_USERS, SAMPLE_VALUES = 20_000, 2_000_000
+#: With less than this share of the data that a training user had, held-out precision does not hold.
+LEAST_AMOUNT = 0.6
 
 
 class Coverage:
@@ -40,9 +42,10 @@ class Coverage:
         self.targets = [target for target in model.targets if target.name in self._cuts]
         #: The columns of which `sample` takes rows, and the most rows that it keeps.
         self.sampled = [column for target in self.targets for column in self._columns(target)]
+        self.sampled += [AMOUNT] * bool(self.targets)
         self.sample_size = min(SAMPLE_USERS, SAMPLE_VALUES // max(len(self.sampled), 1))
         #: The columns that are only there for this estimate.
-        self.unwanted = [] if tagging.probabilities else self.sampled
+        self.unwanted = self.sampled[-1:] if tagging.probabilities else self.sampled
 
     def counted(self, frames: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
         """Count each table, and yield it as the user asked for it."""
@@ -82,16 +85,34 @@ class Coverage:
         """Tell the user what was tagged, and return the figures as JSON."""
         targets = {name: self._coverage(tagged) for name, tagged in self._tagged.items()}
         end = 0
-        for target in self.targets if self._users else ():
+        sample = self._sample.sample(self.sample_size) if self._users and self.targets else None
+        if sample is not None and self._have_too_little(sample[:, -1]):
+            sample = sample[:0]
+        for target in self.targets if sample is not None else ():
             own = slice(end, end := end + len(target.classes))
-            sample = self._sample.sample(self.sample_size)[:, own]
-            targets[target.name] |= self._precision(target, sample)
+            targets[target.name] |= self._precision(target, np.asarray(sample)[:, own])
             self._tell(target.name, targets[target.name])
         if not self._cuts and (empty := self._users - min(self._tagged.values(), default=0)):
             lacking = "text or events" if event_fields(field_columns(self._model)) else "text"
             counts = f"{empty:,}", f"{self._users:,}"
             notices.info("No %s, and so no tag: %s of %s users.", lacking, *counts)
         return {"users": self._users, "min_precision": self._min_precision, "targets": targets}
+
+    def _have_too_little(self, amounts: Array) -> bool:
+        """Warn if the users gave much less to judge by than those whom the cuts were set on."""
+        record = record_of(self._model)
+        trained = record.characters if record.characters.mean > 0 else record.events.get("events")
+        if trained is None or not len(trained.edges) or not len(amounts):
+            return False
+        share = np.median(amounts) / max(np.median(trained.edges), 1)
+        if share < LEAST_AMOUNT:
+            notices.warning(
+                "these users have about %.0f%% as much data each as those in training, so their "
+                "tags may fall short of --min-precision, and no precision is estimated; train on "
+                "a window of the log as long as this one",
+                100 * share,
+            )
+        return bool(share < LEAST_AMOUNT)
 
     def _columns(self, target: Target) -> list[str]:
         return probability_columns(target.name, self._classes[target.name])

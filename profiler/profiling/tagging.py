@@ -9,14 +9,18 @@ import pandas as pd
 
 from profiler.errors import ProfilerError, require_choice
 from profiler.form import Array
-from profiler.io.fields import has_data
+from profiler.io.fields import event_counts, has_data
 from profiler.learn.targets import Prediction
 from profiler.model.model import Model
+from profiler.profiling.inputs import TEXT
 from profiler.profiling.precision import Cut, cuts_for, warn_of_limits
+from profiler.profiling.record import record_of
 from profiler.profiling.scoring import score
 from profiler.profiling.sogou import class_names, submission_targets
 
 ID = "user_id"
+#: A user's characters or, in a model without text, events. It is never written out.
+AMOUNT = "_amount"
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,8 @@ class Tagging:
     #: "sogou" gives a submission's columns, with every user tagged.
     format: str = "table"
     tag_empty: bool = False
+    #: Adds the column `AMOUNT`.
+    amounts: bool = False
 
     def __post_init__(self) -> None:
         require_choice("--format", self.format, ("table", "sogou"))
@@ -48,8 +54,10 @@ class Tagging:
         return cls(names=names, **{name: options[name] for name in same})
 
     def for_coverage(self) -> Self:
-        """These options, with the probabilities from which `Coverage` estimates a precision."""
-        return self if self.min_precision is None else replace(self, probabilities=True)
+        """These options, with the columns from which `Coverage` estimates a precision."""
+        return (
+            self if self.min_precision is None else replace(self, probabilities=True, amounts=True)
+        )
 
     def check(self, model: Model) -> None:
         """Refuse, before any user is read, options that do not suit ``model``."""
@@ -96,6 +104,10 @@ def tag_columns(
         if tagging.probabilities:
             shown = np.where(wanted, prediction.probabilities.T.round(6), np.nan)
             columns |= dict(zip(probability_columns(name, classes[name]), shown, strict=True))
+    if tagging.amounts:
+        has_text = record_of(model).characters.mean > 0
+        amounts = [len(text) for text in inputs[TEXT]] if has_text else event_counts(inputs)
+        columns[AMOUNT] = np.where(wanted, amounts, np.nan)
     return columns
 
 

@@ -12,6 +12,7 @@ from profiler.profiling.inputs import TEXT
 from profiler.profiling.record import make_record
 from profiler.tasks.job import Dataset
 from profiler.text.forms import LoadedVectors, VectorTable
+from profiler.text.masking import TOKENS, mask
 from profiler.text.tokenizer import word_list
 
 
@@ -49,7 +50,14 @@ def recipe_to_retrain(model: Model) -> Recipe:
 
 
 def _text_columns(data: Dataset) -> list[str]:
-    return [TEXT, *text_fields(data.inputs.columns)]
+    """The texts, and any side column that has something to mask, or had before it was masked."""
+    side = side_fields(data.inputs.columns)
+    values = {name: data.inputs[name].dropna().unique() for name in side}
+    written = {
+        name: "\n".join(v for v in cells if isinstance(v, str)) for name, cells in values.items()
+    }
+    private = [name for name in side if any(token in mask(written[name]) for token in TOKENS)]
+    return [TEXT, *text_fields(data.inputs.columns), *private]
 
 
 def _portable(view: Part) -> Part:

@@ -20,15 +20,16 @@ ODDS = 100
 #: The chance that a near copy has a given cell changed.
 CHANGE = 0.1
 #: The most information that may differ between near copies, as a share of what agrees.
-DIFFERING_SHARE = 0.5
+DIFFERING_SHARE = 0.7
 #: A column with no more values than this, or a table with no more distinct rows, is coarse.
 FEW_VALUES = 20
 #: In a column of mostly unique values, a value that only two rows share counts as this many times
 #: rarer than one in all the rows.
 UNIQUE_RARITY = 10
-#: Numbers that were rounded or jittered are compared in this many steps of their usual span.
+#: Numbers that were rounded or jittered are compared in steps of their usual span, fine and
+#: coarse.
 #: Neighbouring rows share such steps by chance, so less may differ.
-STEPS, DIFFERING_STEPS_SHARE = 300, 0.2
+STEPS, DIFFERING_STEPS_SHARE = (300, 50), 0.25
 #: Numeric labels this many standard deviations apart are different answers.
 LABEL_TOLERANCE = 0.25
 SEARCHES = 20
@@ -70,8 +71,9 @@ def row_groups(
     [28, 29, 0, 1]
     """
     found = [*similar, *_Cells(inputs, DIFFERING_SHARE).copies()]
-    if (stepped := _in_steps(inputs)) is not None:
-        found += _Cells(stepped, DIFFERING_STEPS_SHARE).copies()
+    for steps in STEPS:
+        if (stepped := _in_steps(inputs, steps)) is not None:
+            found += _Cells(stepped, DIFFERING_STEPS_SHARE).copies()
     groupings = [groups for groups in found if labels is None or _share_labels(groups, labels)]
     rows = np.arange(len(inputs))
     if ids is not None:
@@ -153,12 +155,12 @@ def _codes(cells: pd.Series) -> Array:
     return np.asarray(pd.factorize(values, use_na_sentinel=False)[0], np.int64)
 
 
-def _in_steps(inputs: pd.DataFrame) -> pd.DataFrame | None:
+def _in_steps(inputs: pd.DataFrame, count: int) -> pd.DataFrame | None:
     """The table with its numbers rounded, and no more telling than a category; None without any."""
     stepped = {}
     for name, cells in inputs.select_dtypes("floating").items():
         if (span := cells.quantile(0.95) - cells.quantile(0.05)) > 0:
-            steps = ((cells - cells.min()) / span * STEPS).round()
+            steps = ((cells - cells.min()) / span * count).round()
             stepped[name] = pd.Categorical(pd.factorize(steps)[0])
     return pd.DataFrame(dict(inputs.items()) | stepped) if stepped else None
 

@@ -26,6 +26,8 @@ FEWEST_VALUES = 20
 GROWTH, RISING_GROWTH = 5.0, 100.0
 #: A value near zero is common, so it must be smaller by this further factor to count as far.
 SHRINKAGE = 4
+#: A value below the range is tiny if the top of the range is this many times larger.
+TINY = 20
 #: Fewer far values than this may be outliers, unless they are `OUTLIER_GROWTH` times farther.
 FEW_OUTLIERS, OUTLIER_GROWTH = 5, 100
 
@@ -99,6 +101,15 @@ class Range(Form, kind="tabular.range"):
         if smallest > span:
             far |= values * np.sign(self.low) < -smallest / 2
         return far
+
+    def tiny(self, values: Array) -> Array:
+        """Which values are under the range and tiny beside it, as shares are beside percentages.
+
+        Some such values are usual. A whole column of them is in another unit.
+        """
+        sizes, smallest = np.abs(values), max(self.low, -self.high, 0)
+        tiny: Array = (sizes < smallest) & (sizes < max(-self.low, self.high) / TINY)
+        return tiny & ~self.far(values) & (self.margin is None)
 
 
 def _is_counter(values: Array) -> bool:
@@ -225,6 +236,7 @@ class InputCheck:
                 self._sources.setdefault(name, source)
         self._filled: Counter[str] = Counter()
         self._very_far: Counter[str] = Counter()
+        self._tiny: Counter[str] = Counter()
         #: For each column, the rows with a category that the model does not know.
         self.unseen: Counter[str] = Counter()
         #: For each column, the rows with a number far outside its range.
@@ -244,15 +256,16 @@ class InputCheck:
             else:
                 filled, usual = as_numbers(rows[name]).dropna(), self._seen.ranges[name]
                 self.far += {name: int(usual.far(filled.to_numpy()).sum())}
+                self._tiny += {name: int(usual.tiny(filled.to_numpy()).sum())}
                 self._very_far += {name: int(usual.far(filled.to_numpy(), OUTLIER_GROWTH).sum())}
             self._filled[name] += len(filled)
 
     def refuse_far_columns(self) -> None:
         """Refuse the columns whose values lie mostly far outside. No value of theirs is quoted."""
         faults = []
-        for name, far in self.far.items():
+        for name, far in (self.far + self._tiny).items():
             if (far if far >= FEW_OUTLIERS else self._very_far[name]) > self._filled[name] / 2:
-                faults.append(self._describe_far(name))
+                faults.append(self._describe_far(name, far))
         if faults:
             raise ProfilerError(
                 f"{'; '.join(faults)}; give the unit and sign that the model was trained on, "
@@ -262,8 +275,8 @@ class InputCheck:
     def finish(self) -> None:
         """Refuse a far column, and warn of whatever else was counted."""
         self.refuse_far_columns()
-        for name in self.far:
-            notices.warning("%s", self._describe_far(name))
+        for name, count in self.far.items():
+            notices.warning("%s", self._describe_far(name, count))
         for name, count in self.unseen.items():
             notices.warning(
                 "column %r: %s of %s values are categories unseen in training, or too rare there "
@@ -273,10 +286,10 @@ class InputCheck:
                 f"{self._filled[name]:,}",
             )
 
-    def _describe_far(self, name: str) -> str:
+    def _describe_far(self, name: str, count: int) -> str:
         usual = self._seen.ranges[name]
         return (
-            f"column {name!r}: {self.far[name]:,} of {self._filled[name]:,} values lie far outside "
+            f"column {name!r}: {count:,} of {self._filled[name]:,} values lie far outside "
             f"the model's range of about {usual.low:g} to {usual.high:g}"
         )
 

@@ -1,8 +1,9 @@
 """Finding copies of a user: bots, reposts and second accounts.
 
 Two users are copies if they wrote the same texts, in any order and but for marks or a line, and
-what they share is too detailed to be chance. MinHash sketches find each user's most similar
-predecessor in linear time, and only those pairs are compared text by text.
+what they share is too detailed to be chance; or if most of what they wrote is passages that nobody
+else wrote. MinHash sketches find each user's most similar predecessor in linear time, and only
+those pairs are compared.
 """
 
 import re
@@ -29,8 +30,11 @@ LONG_TEXT = 50
 SHARED_WIDTH, DIFFERING_TEXTS = 0.6, 0.1
 #: One long text is an edit of another if they share this much of their four-character runs.
 SHARED_RUNS = 0.7
-#: How popular a text is, is judged on this many users.
-SAMPLE_USERS = 2_000
+#: Shared rare passages make copies if they are this wide, and these shares of the user who wrote
+#: less and of the one who wrote more.
+PASSAGE_WIDTH, PASSAGE_SHARES = 24, (0.6, 0.4)
+#: How popular a text is, is judged on this many users; a passage, on this much of their text.
+SAMPLE_USERS, SAMPLE_CHARACTERS = 2_000, 300_000
 #: A sketch has this many bins, and this value in one that nothing fell into.
 BINS, EMPTY = 32, 0xFFFFFFFF
 
@@ -94,6 +98,47 @@ class _Comparison:
 
     def are_copies(self, one: int, other: int) -> bool:
         first, second = self._texts(one), self._texts(other)
+        return self._have_same_texts(first, second) or self._share_passages(first, second)
+
+    def _share_passages(self, first: list[str], second: list[str]) -> bool:
+        """Whether two users are mostly the same rare passages, however those are cut into texts."""
+        users = sorted([first, second], key=lambda texts: _width("".join(texts)))
+        shared = set.intersection(
+            *({run for text in one for run in _passages(text)} for one in users)
+        )
+
+        def are_mostly(runs: set[str]) -> bool:
+            return all(
+                _covered_width(texts, runs)
+                >= max(PASSAGE_WIDTH, share * _width("".join(set(texts))))
+                for texts, share in zip(users, PASSAGE_SHARES, strict=True)
+            )
+
+        if len(shared) < PASSAGE_WIDTH / 4 or not are_mostly(shared):
+            return False
+        writers = [self._passage_writers.get(run, []) for run in shared]
+        # Those who wrote most of the same passages are further copies, and make none popular.
+        written = Counter(user for some in writers for user in some)
+        alike = {user for user, count in written.items() if count >= 0.9 * len(shared)}
+        return are_mostly({run for run, some in zip(shared, writers) if alike.issuperset(some)})  # noqa: B905
+
+    @cached_property
+    def _passage_writers(self) -> dict[str, list[int]]:
+        writers: dict[str, list[int]] = defaultdict(list)
+        room = SAMPLE_CHARACTERS
+        for row in self._sampled_rows:
+            texts = self._texts(row)
+            for run in {run for text in texts for run in _passages(text)}:
+                writers[run].append(row)
+            if (room := room - sum(map(len, texts))) < 0:
+                break
+        return writers
+
+    @cached_property
+    def _sampled_rows(self) -> list[int]:
+        return list(np.random.default_rng(0).permutation(self._count)[:SAMPLE_USERS].tolist())
+
+    def _have_same_texts(self, first: list[str], second: list[str]) -> bool:
         counts = Counter(first), Counter(second)
         shared = counts[0] & counts[1]
         if shared.total() < max(len(first), len(second)):
@@ -130,8 +175,7 @@ class _Comparison:
         """For a sample of users: who wrote each text, a bit a user; and their numbers of texts."""
         writers: dict[str, int] = defaultdict(int)
         sizes = []
-        rows = np.random.default_rng(0).permutation(self._count)[:SAMPLE_USERS]
-        for position, row in enumerate(rows.tolist()):
+        for position, row in enumerate(self._sampled_rows):
             texts, bit = self._texts(row), 1 << position
             sizes.append(len(texts))
             for text in texts:
@@ -153,6 +197,26 @@ def _width(text: str) -> int:
 
 def _runs(text: str) -> set[str]:
     return {text[at : at + 4] for at in range(len(text) - 3)}
+
+
+def _passages(text: str) -> list[str]:
+    """The overlapping runs of eight letters, or of four characters of another script."""
+    length = 8 if text.isascii() else 4
+    return [text[at : at + length] for at in range(len(text) - length + 1)]
+
+
+def _covered_width(texts: list[str], runs: set[str]) -> int:
+    """The width of what lies inside any of ``runs``. A text that is repeated counts once."""
+    width = 0
+    for text in set(texts):
+        end = 0
+        for start, run in enumerate(_passages(text)):
+            if run in runs:
+                width, end = (
+                    width + _width(text[max(start, end) : start + len(run)]),
+                    start + len(run),
+                )
+    return width
 
 
 def _unrepeated_width(text: str) -> float:
@@ -235,7 +299,7 @@ def _sketch(codes: Array, ends: Array, letters: Array, sketches: Array, contents
     start = 0
     for user in range(len(ends)):
         run = text = content = np.uint64(0)
-        width = 0
+        width = text_start = 0
         for at in range(start, ends[user]):
             letter = letters[min(codes[at], 0xFFFF)]
             if letter:
@@ -244,11 +308,14 @@ def _sketch(codes: Array, ends: Array, letters: Array, sketches: Array, contents
                 run = (run << np.uint64(8 * columns)) ^ np.uint64(letter)
                 mixed = (run ^ (run >> np.uint64(29))) * _PRIME
                 text = (text ^ (text >> np.uint64(29))) * _PRIME + mixed
-                slot = (mixed >> np.uint64(59)) % np.uint64(BINS)
-                sketches[user, slot] = min(sketches[user, slot], np.uint32(mixed >> np.uint64(27)))
+                # A text's first, shorter runs would differ once it is joined to another text.
+                if width - text_start >= 8 or codes[at + 1] == _TAB:
+                    slot = (mixed >> np.uint64(59)) % np.uint64(BINS)
+                    least = min(sketches[user, slot], np.uint32(mixed >> np.uint64(27)))
+                    sketches[user, slot] = least
             elif codes[at] == _TAB:
-                content += text
+                content, text_start = content + text, width
                 run = text = np.uint64(0)
         start = ends[user]
-        if width >= DETAIL_BITS:
+        if width >= PASSAGE_WIDTH:
             contents[user] = content

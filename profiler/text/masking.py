@@ -23,7 +23,7 @@ _TO_ASCII = {
     **dict.fromkeys(map(ord, "\u2010\u2011\u2012\u2013\u2014\u2015\u2212\ufe63·"), ord("-")),
 }
 
-_GAP = r"(?:[ -]{1,3}|\.)"
+_GAP = r"(?:[ -]{1,3}|\.|\x5f|&nbsp;)"
 # Years, and prices and model numbers such as 1999 and 4090. A row of them is a list, not a number.
 _ROUND = r"(?:19\d\d|20\d\d|[1-9]\d\d?0|[1-9]\d?9[89])(?!\d)"
 _CHINA = r"(?:(?:\((?:\+|00)?86\)|(?:\+ ?|00)?86)_?)?"
@@ -46,7 +46,7 @@ _ID = _any_of(
     r"\d{3}-\d\d-\d{4}",  # United States
 )
 _CARD = _any_of(
-    r"\d{15,}",
+    r"(?!00861[3-9]\d{9}(?!\d))\d{15,}",
     rf"{_no_list(4)}\d{{4}}(?:_\d{{4}}){{3}}(?:_?\d{{3}}|_?\d\d?(?![\d\u4e00-\u9fff]))?",
     r"3\d{3}_\d{6}_\d{4,5}",
     r"62\d{4}_\d{10,13}",
@@ -55,6 +55,7 @@ _PHONE = _any_of(
     rf"{_CHINA}0?1[3-9]\d_?\d{{4}}_?\d{{4}}",
     rf"{_CHINA}{_no_list(2)}1[3-9]\d(?:_\d{{3}}_\d{{5}}|\d_\d{{3}}_\d{{4}}|\d_\d{{4}}_\d{{3}})",
     rf"{_CHINA}1_[3-9](?:_\d){{9}}",
+    rf"{_CHINA}1[3-9]\d(?:/\d{{4}}/\d{{4}}|(?:_\d\d){{4}})",
     # Landlines, and mobiles of the countries where they start with 0.
     rf"{_CHINA}(?:\(0[1-9]\d{{0,3}}\)|0[1-9]\d{{1,3}})_?\d{{3,4}}_?\d{{3,4}}",
     r"0[2-8]-\d{4}-?\d{4}",
@@ -67,7 +68,7 @@ _LOCAL = _any_of(rf"{_no_list(2)}[2-9]\d{{2,3}}_?\d{{4}}")
 _NUMBER = re.compile(
     rf"(?=[\d(+])(?<!\d)(?:(?P<id>{_ID})|(?P<card>{_CARD})|(?P<phone>{_PHONE}))(?!\d)"
     # Without an area code, only the word before it tells a phone number from any other.
-    rf"|(?=[电電座致传热tpf])(?:电话|電話|座机|座機|致电|传真|热线|(?<![a-z])(?:tel|phone|fax))"
+    rf"|(?=[电電座致传热手tpf])(?:手机|手機|电话|電話|座机|座機|致电|传真|热线|(?<![a-z])(?:tel|phone|fax))"
     rf"[号號码碼是为:. ]{{0,4}}(?P<local>{_LOCAL})(?!_?\d)".replace("_", _GAP),
     re.ASCII | re.IGNORECASE,
 )
@@ -111,7 +112,7 @@ def find_private(texts: str) -> Iterator[tuple[str, int, int]]:
 
 
 def _matches(text: str) -> Iterator[tuple[str, int, int]]:
-    text = text.translate(_TO_ASCII)
+    text = text.translate(_TO_ASCII).replace("%40", "__@")  # as in a URL, and as long
     if "@" in text:
         yield from (("<email>", *found.span()) for found in _EMAIL.finditer(text))
         # An address may hold a phone number.
@@ -125,7 +126,7 @@ def _matches(text: str) -> Iterator[tuple[str, int, int]]:
 def _sorts() -> Array:
     """The sort of each code point. The last entry stands for all later ones."""
     sorts = np.full(0x10000, _OTHER, np.uint8)
-    characters = {_DIGIT: "0123456789", _BETWEEN_DIGITS: " -.()", _AT: "@"}
+    characters = {_DIGIT: "0123456789", _BETWEEN_DIGITS: " -.()_/&nbsp;", _AT: "@%"}
     for sort, some in characters.items():
         sorts[[*map(ord, some)]] = sort
     sorts[[*_TO_ASCII]] = sorts[[*_TO_ASCII.values()]]
@@ -134,7 +135,7 @@ def _sorts() -> Array:
 
 @compiled
 def _find_candidates(codes: Array, sorts: Array, bounds: Array) -> int:
-    """Write the start and end of each text with an @ or a run of digits, and count them."""
+    """Write the start and end of each text with an @, a % or a run of digits, and count them."""
     count, done, digits = 0, 0, 0
     last = np.uint32(len(sorts) - 1)
     for at in range(len(codes)):

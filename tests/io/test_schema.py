@@ -296,6 +296,9 @@ def test_the_time_column_must_date_a_row(save):
         ("invited_by", lambda n: f"p{n % 5}@example.invalid"),
         ("page", lambda n: f"https://example.invalid/{n % 5}"),
         ("contact", lambda n: f"1380013800{n % 5}"),
+        ("sent_by", lambda n: f"张三 <z{n % 5}@example.invalid>"),
+        ("bank", lambda n: f"622202123456789{n % 5}"),
+        ("manager", lambda n: f"{['Ann', 'Bo', 'Cy', 'Di'][n % 4]} Doe"),
         ("nickname", lambda n: THINGS[n % 5]),
         ("经手", lambda n: f"{'王李张刘陈'[n % 5]}某"),
         ("note", lambda n: THINGS[n % 2] * (n < 3)),
@@ -308,6 +311,18 @@ def test_a_column_is_a_target_unasked_only_if_it_looks_like_one(save, heading, v
     users = read_users(path)
     assert (list(users.labels), list(users.reading.ignored)) == (["group"], [heading])
     assert list(read_users(path, targets=[heading]).labels) == [heading]
+
+
+@pytest.mark.parametrize("stray", ["13812345678", "王某 138 1234 5678", "a@example.invalid"])
+def test_a_private_number_among_the_labels_is_unknown(save, stray):
+    rows = table("uid,gender,text", lambda n: [n, stray if n == 0 else "fm"[n % 2], sentence(n)])
+    assert read_users(save(rows)).labels["gender"].value_counts().to_dict() == {"m": 30, "f": 29}
+
+
+def test_classes_that_start_like_surnames_are_still_classes(save):
+    levels, cities = ["黄金", "白金", "白银", "金卡"], ["金华", "黄山", "周口", "郑州", "苏州"]
+    rows = table("uid,会员,城市,text", lambda n: [n, levels[n % 4], cities[n % 5], sentence(n)])
+    assert list(read_users(save(rows)).labels) == ["会员", "城市"]
 
 
 def test_a_few_labels_among_many_users_are_still_a_target(save):

@@ -20,6 +20,8 @@ CHANGES = {
     "line dropped": lambda user: user[:2] + user[3:],
     "line replaced": lambda user: ["天气预报", *user[1:]],
     "line added and order": lambda user: ["转发微博", *user[::-1]],
+    "two greetings": lambda user: ["早上好", *user, "晚安"],
+    "a part": lambda user: user[: len(user) * 4 // 5],
     "letter": lambda user: [user[0] + "2", *user[1:]],
 }
 
@@ -39,6 +41,15 @@ def test_a_changed_copy_joins_its_original_alone(change, shape):
 def test_one_long_text_may_be_edited(change):
     texts = [user[0] for user in writers(50, texts=1, length=40)]
     assert copy_groups([*texts, *map(change, texts)]).tolist() == [*range(50)] * 2
+
+
+@pytest.mark.parametrize(
+    "change", [lambda user: ["，".join(user)], lambda user: [f"转发：{text}" for text in user]]
+)
+def test_the_same_passages_in_other_texts(change):
+    users = writers(100, texts=8, length=10)
+    groups = copy_groups(users + [change(user) for user in users[:50]])
+    assert groups.tolist() == [*range(100), *range(50)]
 
 
 def test_a_bot_with_a_counter_is_one_group():

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 import pandas as pd
 
-from profiler import Array
+from profiler import AmbiguousError, Array
 from profiler.io import Table, read_table
 from profiler.tabular import (
     announce_reading,
@@ -20,6 +20,8 @@ from profiler_table.roles import Roles, announce_types, find_roles, id_name, tra
 
 #: More different odd cells than this are too many to list after ``--missing``.
 MOST_ODD_CELLS = 10
+#: A value of a target that is this many times the next largest may be a code.
+CODE_RATIO = 1000
 
 
 def read_rows(job: Job) -> Dataset:
@@ -57,12 +59,27 @@ def _labels(table: Table, roles: Roles, job: Job) -> pd.DataFrame:
     table.require(present or roles.targets)
     return pd.DataFrame(
         {
-            name: _typed(table, {name: "number"}, roles, job)[name]
+            name: _amounts(table, name, roles, job)
             if roles.targets[name] == "number"
             else class_labels(table, name, roles.unknown)
             for name in present
         }
     )
+
+
+def _amounts(table: Table, name: str, roles: Roles, job: Job) -> pd.Series:
+    """A numeric target. One code such as 99999999 among the amounts would ruin the model."""
+    amounts = _typed(table, {name: "number"}, roles, job)[name]
+    sizes = amounts.abs().drop_duplicates().nlargest(MOST_ODD_CELLS)
+    is_lone = len(sizes) == MOST_ODD_CELLS and sizes.iloc[0] / CODE_RATIO > sizes.iloc[1]
+    if is_lone and job.model is None and not job.options["numeric"]:
+        row = int(sizes.index[0])
+        cell = table.frame[name].iloc[row]
+        raise AmbiguousError(
+            f"{table.where(row)}, column {name}: {cell!r} is {CODE_RATIO:,} times any other",
+            {"it stands for no value": {"missing": cell}, "it is real": {"numeric": name}},
+        )
+    return amounts
 
 
 def _typed(table: Table, types: Mapping[str, str], roles: Roles, job: Job) -> pd.DataFrame:

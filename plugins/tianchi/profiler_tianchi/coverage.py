@@ -51,6 +51,13 @@ class Coverage:
             return [int(day) for day in self.events.index]
         daily = self._real.sum(axis=1)
         at_midnight = (self._real[0] >= _ONE_HOUR * daily) & (daily >= _FEWEST_EVENTS)
+        # After a day with hours, a small last day at midnight has only just begun.
+        if (
+            len(daily) > 1
+            and not at_midnight.iloc[-2]
+            and daily.iloc[-1] < daily.median() * _ONLY_BEGUN
+        ):
+            at_midnight.iloc[-1] = False
         return [int(day) for day in daily.index[at_midnight]]
 
     @cached_property

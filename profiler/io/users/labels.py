@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from itertools import compress
 from typing import Literal
 
 import numpy as np
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from profiler import limits
 from profiler.errors import ProfilerError
 from profiler.io import values
-from profiler.io.evidence import MOST_CLASSES
+from profiler.io.evidence import MOST_CLASSES, PRIVATE
 from profiler.io.ids import NO_ANSWER
 from profiler.io.strings import STRING
 from profiler.io.users.records import ID
@@ -73,6 +74,25 @@ class LabelColumn:
         self._held += len(users)
         if self._held > 2 * self._compacted + 1_000_000:
             self._pairs()
+
+    def forget_strays(self) -> None:
+        """Take as unknown a phone number or the like that slipped into a column of classes."""
+        pairs = self._pairs()
+        codes = pairs[:, 1].astype(np.intp) if self._spellings and not self.overflowed else []
+        users = np.bincount(codes, minlength=len(self._spellings))
+        is_stray = np.array([bool(PRIVATE.fullmatch(name)) for name in self.classes], bool)
+        is_stray &= users < limits.READABLE_TERM_USERS
+        if not 0 < (count := users[is_stray].sum()) < 0.1 * len(pairs):
+            return
+        notices.warning(
+            "%d labels of %r are private numbers or addresses, and are taken as unknown",
+            count,
+            self.name,
+        )
+        pairs = pairs[~is_stray[codes]]
+        pairs[:, 1] = (np.cumsum(~is_stray) - 1)[pairs[:, 1].astype(np.intp)]
+        kept = compress(self._spellings.items(), ~is_stray)
+        self._parts, self._spellings = [pairs], dict(kept)
 
     def tell_assumed(self) -> None:
         """Warn of each spelling, such as NA, that was taken as unknown without being asked."""

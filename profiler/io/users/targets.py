@@ -16,6 +16,7 @@ from profiler.progress import notices
 _CONFLICT_SHARE = 0.2
 #: A column is nearly empty with under this share of the labels that the fullest one has.
 _FILLED_SHARE = 0.1
+_AUTHORS = ("author", "作者")
 
 
 def label_columns(
@@ -61,6 +62,8 @@ def label_columns(
 
 def choose_targets(columns: Sequence[LabelColumn], reading: Reading) -> list[LabelColumn]:
     """The columns that prove to be targets, now that all is read. ``reading`` is told the rest."""
+    for column in columns:
+        column.forget_strays()
     refusals = {one.name: _refusal(one) for one in columns if one.kind == "candidate"}
     filled = {one.name: one.counts()[0] for one in columns if not refusals.get(one.name)}
     fullest = max(filled.values(), default=0)
@@ -99,12 +102,14 @@ def _refusal(column: LabelColumn) -> str | None:
         return "it has fewer than two values"
     if conflicts > max(_CONFLICT_SHARE * repeating, 0.05 * users) and not is_label:
         return f"it varies within {conflicts:,} users"
-    contacts = evidence.URL, evidence.EMAIL, evidence.PHONE, evidence.IP_ADDRESS
-    if classes.mostly(*contacts, share=0.2):
-        return "it holds URLs, e-mail addresses or phone numbers"
-    if headings.names_a_person(name) or key(name) in headings.ID_NAMES or classes.are_chinese_names:
-        is_author = key(name) in ("author", "作者")
-        return None if is_author and users >= 5 * len(classes.cells) else "it holds names or ids"
+    if classes.mostly(evidence.URL, evidence.PRIVATE, evidence.IP_ADDRESS, share=0.2):
+        return "it holds URLs, addresses or private numbers"
+    is_handle = key(name) in headings.ID_NAMES and (
+        classes.is_coded or users < 5 * classes.distinct
+    )
+    are_names = classes.are_names and not (is_label or headings.names_an_attribute(name))
+    if headings.names_a_person(name) or is_handle or (are_names and key(name) not in _AUTHORS):
+        return "it holds names or ids"
     if (
         headings.names_an_amount(name)
         and len(classes.cells) > 2
