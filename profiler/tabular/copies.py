@@ -20,7 +20,7 @@ ODDS = 100
 #: The chance that a near copy has a given cell changed.
 CHANGE = 0.1
 #: The most information that may differ between near copies, as a share of what agrees.
-DIFFERING_SHARE = 0.7
+DIFFERING_SHARE = 0.5
 #: A column with no more values than this, or a table with no more distinct rows, is coarse.
 FEW_VALUES = 20
 #: In a column of mostly unique values, a value that only two rows share counts as this many times
@@ -112,6 +112,8 @@ class _Cells:
             if isinstance(cells.dtype, pd.StringDtype):
                 lengths = cells.str.len().fillna(0).to_numpy(np.float32)
                 self._content[:, column] = np.maximum(self._surprise[:, column], lengths)
+            elif len(counts) == len(first):  # Every row has its own, so copies do too.
+                self._content[:, column] = 0
             by_chance = 1 - np.square(counts / len(first)).sum()
             self._differing[column] = np.log(CHANGE / max(by_chance, CHANGE))
 

@@ -108,7 +108,7 @@ class Range(Form, kind="tabular.range"):
         Some such values are usual. A whole column of them is in another unit.
         """
         sizes, smallest = np.abs(values), max(self.low, -self.high, 0)
-        tiny: Array = (sizes < smallest) & (sizes < max(-self.low, self.high) / TINY)
+        tiny: Array = (sizes > 0) & (sizes < min(smallest, max(-self.low, self.high) / TINY))
         return tiny & ~self.far(values) & (self.margin is None)
 
 

@@ -72,6 +72,17 @@ def test_each_way_past_an_odd_cell_trains_and_predicts(rows, saved, column, ways
         assert table.predict(model, saved(rows))["y"].notna().all()
 
 
+def test_a_code_among_a_target_s_amounts_has_a_way_out(rows, saved):
+    rows.loc[3, "y"] = 99999999
+    with pytest.raises(AmbiguousError, match=r"row 5, column y: '99999999") as refusal:
+        table.train(saved(rows), target="y", recipe=LINEAR)
+    missing, real = (
+        table.predict(table.train(saved(rows), target="y", recipe=LINEAR, **way), saved(rows))["y"]
+        for way in refusal.value.readings.values()
+    )
+    assert missing.max() < 10_000 < real.max()
+
+
 def test_an_odd_cell_in_new_rows_has_a_way_out(rows, saved):
     model, new = (
         table.train(saved(rows), target="y", recipe=LINEAR),

@@ -87,6 +87,13 @@ def test_stray_rows_change_no_prediction(times, tianchi, shop, shop_model, clean
     assert f"2024-02-20 to 2024-03-04. Outside that it has only {len(times)} stray" in caplog.text
 
 
+def test_a_burst_just_after_midnight_is_a_day_that_has_begun(
+    tianchi, shop, shop_model, clean, save
+):
+    burst = ["2024-03-05 00"] * max(30, len(shop) // 14 // 3)
+    assert tianchi.predict(shop_model, save(with_rows(shop, *burst))).equals(clean)
+
+
 def test_stray_rows_change_no_model_or_score(tianchi, shop, shop_file, shop_model, save):
     times = "2024-03-05 00", "2042-03-01 10", "2004-03-01 10", "2004-03-02 10", "2024-02-19 23"
     results = []
