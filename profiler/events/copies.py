@@ -35,8 +35,8 @@ def copied_events(inputs: pd.DataFrame) -> Array:
 
 def describes_items(inputs: pd.DataFrame, column: str) -> bool:
     """Whether a text, such as a title, comes with the items and is not written by their users."""
-    sizes = inputs[column].map(len).to_numpy()
-    for field in item_fields(inputs.columns):
+    sizes = np.array([len(text) for text in inputs[column].tolist()])
+    for field in item_fields(inputs.columns) if sizes.any() else ():
         items = ids_of(inputs, field)
         contents = np.bincount(items.owners, items.hashes, len(inputs))
         users = pd.DataFrame({"items": contents, "size": sizes})[(contents > 0) & (sizes > 0)]

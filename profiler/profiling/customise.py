@@ -11,7 +11,7 @@ from profiler.errors import ProfilerError
 from profiler.io.fields import column_of, field_name, kind_of, named_fields
 from profiler.model.recipe import Part, Recipe
 from profiler.profiling.field_recipe import fields_named, for_fields
-from profiler.profiling.inputs import TEXT, has_text
+from profiler.profiling.inputs import TEXT
 from profiler.registry import VIEWS
 from profiler.text.tokenizer import Tokenizer, tag_list, word_list
 
@@ -44,7 +44,7 @@ def customised(
     if options["vectors"] is not None:
         recipe = _set(recipe, "vectors", "pretrained", str(options["vectors"]))
     _check_tags(recipe)
-    recipe = for_fields(recipe, fields, has_text(inputs).any())
+    recipe = for_fields(recipe, inputs)
     return _with_side_columns(recipe, features) if features else recipe
 
 

@@ -7,44 +7,51 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from profiler.io.fields import (
     TEXT,
     action_fields,
+    event_counts,
     event_fields,
     item_fields,
     kind_of,
+    named_fields,
     text_fields,
     time_fields,
     value_fields,
 )
 from profiler.model.recipe import Part, Recipe
+from profiler.profiling.inputs import has_text
 
 #: The options by which a view names a field.
 FIELD_OPTIONS = ("column", "cross", "pairs", "weight", "order", "by")
 #: The options that bound the cost of a text view. Single columns share one more of each.
 BUDGETS = ("max_entries", "entries_a_user", "ample_characters")
 
-#: Crosses multiply the fields, so there are at most this many views of one family of them.
-MOST_CROSSES = 6
+#: Crosses multiply the fields, so one family has at most this many views of them. An item column
+#: after the first meets the values and times only while those views read this many events in all.
+MOST_CROSSES, CROSSED_EVENTS = 6, 2_000_000
 #: The item columns share these: latent topics, and the events that word2vec learns from in full.
-TOPICS, AMPLE_EVENTS = 96, 100_000
+TOPICS, AMPLE_EVENTS = 96, 50_000
 EVENTS_RECIPE = Path(__file__).with_name("recipes") / "events.toml"
 
 #: The options of some views of one kind, by the fields that tell them apart.
 Family = dict[str, dict[str, Any]]
 
 
-def for_fields(recipe: Recipe, fields: Sequence[str], has_text: bool) -> Recipe:
-    """Add views and members for the ``fields``, and drop those of text if there is none.
+def for_fields(recipe: Recipe, inputs: pd.DataFrame) -> Recipe:
+    """Add views and members for the fields of ``inputs``, and drop those of text if there is none.
 
     A recipe that already reads an event, or a single text column, gets no more views of those.
     """
+    fields, is_written = named_fields(inputs.columns), has_text(inputs).any()
     named = [field for view in recipe.views.values() for field in fields_named(view)]
-    if has_text and not text_fields(named):
+    if is_written and not text_fields(named):
         recipe = _with_text_columns(recipe, text_fields(fields))
     if event_fields(fields) and not event_fields(named):
-        recipe = _with_events(recipe, fields)
-    return recipe if has_text or not event_fields(fields) else _without_text(recipe)
+        recipe = _with_events(recipe, _event_views(fields, int(event_counts(inputs).sum())))
+    return recipe if is_written or not event_fields(fields) else _without_text(recipe)
 
 
 def fields_named(view: Part) -> list[str]:
@@ -52,13 +59,13 @@ def fields_named(view: Part) -> list[str]:
     return [view[option] for option in FIELD_OPTIONS if kind_of(view.get(option, ""))]
 
 
-def _with_events(recipe: Recipe, fields: Sequence[str]) -> Recipe:
+def _with_events(recipe: Recipe, allowed: Mapping[str, Family]) -> Recipe:
     template = tomllib.loads(EVENTS_RECIPE.read_text("utf-8"))
     families = {
         family: {
             f"{family} {label}": template["views"][family] | own for label, own in views.items()
         }
-        for family, views in _event_views(fields).items()
+        for family, views in allowed.items()
     }
     members = {}
     for name, member in template["members"].items():
@@ -70,7 +77,7 @@ def _with_events(recipe: Recipe, fields: Sequence[str]) -> Recipe:
     return _extended(recipe, every_view, members)
 
 
-def _event_views(fields: Sequence[str]) -> dict[str, Family]:
+def _event_views(fields: Sequence[str], event_count: int) -> dict[str, Family]:
     """The views of each family that these fields allow."""
     items, actions, values = item_fields(fields), action_fields(fields), value_fields(fields)
     times, events = time_fields(fields), event_fields(fields)
@@ -85,6 +92,7 @@ def _event_views(fields: Sequence[str]) -> dict[str, Family]:
         pairs = [*product(columns, others)][:MOST_CROSSES]
         return {f"{one} {other}": {"column": one, option: other} for one, other in pairs}
 
+    affordable = things[: max(CROSSED_EVENTS // max(event_count * len([*values, *times]), 1), 1)]
     order, by = next(iter(times), None), next(iter(actions), None)
     share, length = max(len(things), 1), round(len(events) ** -0.5, 3)
     topics = min(max(TOPICS // share, 16), 64)
@@ -94,9 +102,9 @@ def _event_views(fields: Sequence[str]) -> dict[str, Family]:
         "item-vectors": each(items, order=order, ample_events=AMPLE_EVENTS // share),
         "pairs": crossed([*items, *actions], "pairs", times),
         "actions": crossed(items, "cross", actions),
-        "crosses": crossed(things, "cross", values),
-        "weights": crossed(things, "weight", values),
-        "recent": crossed(things, "weight", times),
+        "crosses": crossed(affordable, "cross", values),
+        "weights": crossed(affordable, "weight", values),
+        "recent": crossed(affordable, "weight", times),
         "summary": each([one for one in events if one not in values], length=length)
         | each(values, by=by, length=length),
     }
