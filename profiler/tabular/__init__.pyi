@@ -14,6 +14,8 @@ from .inputs import class_labels as class_labels
 from .inputs import date_parser as date_parser
 from .inputs import typed_columns as typed_columns
 from .inputs import unreadable as unreadable
+from .lists import holds_lists as holds_lists
+from .lists import item_columns as item_columns
 from .means import TargetMeans as TargetMeans
 from .seen import InputCheck as InputCheck
 from .seen import Range as Range

@@ -1,7 +1,7 @@
 """A table as a dataset: its ids, typed inputs, labels and copies."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import pandas as pd
 
@@ -12,6 +12,7 @@ from profiler.tabular import (
     check_inputs,
     class_labels,
     date_parser,
+    item_columns,
     row_groups,
     typed_columns,
 )
@@ -41,7 +42,7 @@ def read_rows(job: Job) -> Dataset:
     announce_reading(len(table), id_name(ids), [] if labels is None else list(labels))
     if job.model is None:
         announce_types(roles)
-    inputs = _typed(table, roles.inputs, roles, job)
+    inputs, roles = _inputs(table, roles, job)
     check_inputs(job.model, inputs)
     groups = None if labels is None else _groups(inputs, labels, ids, roles)
     return Dataset(
@@ -52,6 +53,15 @@ def read_rows(job: Job) -> Dataset:
 def _blank(table: Table, missing: list[str]) -> None:
     if missing:
         table.frame = table.frame.mask(table.frame.isin(missing), "")
+
+
+def _inputs(table: Table, roles: Roles, job: Job) -> tuple[pd.DataFrame, Roles]:
+    """The typed inputs, and the roles with the separators that their lists have."""
+    single = {name: kind for name, kind in roles.inputs.items() if kind != "items"}
+    listed = [name for name in roles.inputs if name not in single]
+    items, separators = item_columns(table, listed, None if job.model is None else roles.separators)
+    inputs = _typed(table, single, roles, job).join(items)[list(roles.inputs)]
+    return inputs, replace(roles, separators=separators)
 
 
 def _labels(table: Table, roles: Roles, job: Job) -> pd.DataFrame:

@@ -9,16 +9,20 @@ from profiler import Recipe
 
 #: A category with more values than this is also given its target means.
 MANY_VALUES = 15
-#: Dimensions in which the trees see each text column.
+#: Dimensions in which the trees see each column of text or of lists.
 TOPICS = 16
+#: The trees also see this many of the commonest items of a list column, one by one.
+COMMON_ITEMS = 50
 
 
 def fitted_to(recipe: Recipe, inputs: pd.DataFrame, types: Mapping[str, str]) -> Recipe:
-    """Add target means of the large categories, and the text views of each text column."""
+    """Add target means of the large categories, and the views of each column of text or lists."""
     texts = [name for name, kind in types.items() if kind == "text"]
     categories = [name for name, kind in types.items() if kind == "category"]
+    lists = [name for name, kind in types.items() if kind == "items"]
+    plain = [name for name in types if name not in (*texts, *lists)]
     views = dict(recipe.views)
-    views["typed"] = {**views["typed"], "columns": [name for name in types if name not in texts]}
+    views["typed"] = {**views["typed"], "columns": plain}
     dense, sparse = [], []
     if large := [name for name in categories if inputs[name].nunique() > MANY_VALUES]:
         views["large"] = {"kind": "types", "columns": large}
@@ -35,9 +39,19 @@ def fitted_to(recipe: Recipe, inputs: pd.DataFrame, types: Mapping[str, str]) ->
         views[topics] = {"kind": "lsa", "source": words, "dimensions": TOPICS}
         dense.append(topics)
         sparse += [words, letters]
+    for name in lists:
+        items, common, topics, counts = (
+            f"{name}: {view}" for view in ("items", "common items", "topics", "counts")
+        )
+        views[items] = {"kind": "items", "column": name}
+        views[common] = {"kind": "items", "column": name, "max_features": COMMON_ITEMS}
+        views[topics] = {"kind": "lsa", "source": items, "dimensions": TOPICS}
+        views[counts] = {"kind": "summary", "column": name}
+        dense += [common, topics, counts]
+        sparse.append(items)
     members = {
         name: {**one, "views": [*one["views"], *dense]} for name, one in recipe.members.items()
     }
     if sparse:
-        members["text"] = {"kind": "sparse", "views": sparse}
+        members["text" if texts else "items"] = {"kind": "sparse", "views": sparse}
     return replace(recipe, views=views, members=members)

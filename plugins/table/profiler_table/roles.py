@@ -9,12 +9,17 @@ import pandas as pd
 
 from profiler import ProfilerError, notices
 from profiler.io import Table, find_ids, require_column
-from profiler.tabular import type_of, typed_columns, unreadable
+from profiler.tabular import holds_lists, type_of, typed_columns, unreadable
 from profiler.tasks import ID_OPTIONS
 
 #: A target of whole numbers with more values than this is an amount, not a set of classes.
 MOST_NUMBERED_CLASSES = 20
-TYPE_OPTIONS = {"numeric": "number", "category": "category", "text_column": "text"}
+TYPE_OPTIONS = {
+    "numeric": "number",
+    "category": "category",
+    "text_column": "text",
+    "item_column": "items",
+}
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,8 @@ class Roles:
     unknown: list[str]
     missing: list[str] = field(default_factory=list)
     id_from_file: bool = False
+    #: What separates the items in each column of lists, as `item_columns` gives it.
+    separators: dict[str, str] = field(default_factory=dict)
 
 
 def find_roles(table: Table, options: Mapping[str, Any]) -> tuple[Roles, pd.Series]:
@@ -47,7 +54,7 @@ def find_roles(table: Table, options: Mapping[str, Any]) -> tuple[Roles, pd.Seri
     # Beside the id, a column that only numbers the rows would teach their order.
     if id_column is not None and id_column.lower() != "id":
         free = [n for n in free if n in forced or n.lower() != "id" or not table.frame[n].is_unique]
-    inputs = {n: forced.get(n) or type_of(table.frame[n]) for n in free if n != id_column}
+    inputs = {n: forced.get(n) or _input_type(table.frame[n]) for n in free if n != id_column}
     if not inputs:
         raise ProfilerError(f"{table.name} has no column left to learn from")
     unknown, missing = list(options["unknown"]), list(options["missing"])
@@ -73,6 +80,10 @@ def id_options(options: Mapping[str, Any]) -> dict[str, Any]:
 def id_name(ids: pd.Series) -> str | None:
     """What the ids are named after; None for row numbers, which alone are not text."""
     return None if ids.dtype.kind == "i" else str(ids.name)
+
+
+def _input_type(cells: pd.Series) -> str:
+    return "items" if holds_lists(cells) else type_of(cells)
 
 
 def _target_type(table: Table, name: str, forced: str | None) -> Literal["class", "number"]:

@@ -40,6 +40,7 @@ class AnyTable(Task):
         _column_option("numeric", "A column or target to read as numbers."),
         _column_option("category", "A column or target to read as categories."),
         _column_option("text_column", "A column to read as free text."),
+        _column_option("item_column", "A column to read as lists of items, such as tags."),
         Option(
             "unknown",
             "A class that means not known, such as -1. '' makes NA and null classes.",
