@@ -39,6 +39,8 @@ _EARLIEST, _LATEST = pd.Timestamp("0001-01-03"), pd.Timestamp("9999-12-29")
 _EXCEL_DAY = r"[2-6][0-9]{4}(?:\.[0-9]+)?"
 # Seconds, milliseconds, microseconds or nanoseconds. 2014111818 and longer are dates instead.
 _UNIX_TIME = r"(?:[12][0-9]{8}|(?:1[0-9]|[3-9])[0-9]{8}(?:[0-9]{3}){0,3})(?:\.[0-9]+)?"
+_ISO_CLOCK = r"\d{4}-\d\d-\d\d(?:[T ]\d\d(?::\d\d(?::\d\d(?:\.\d{1,6})?)?)?)?"
+_ISO_ZONE = r"(?:Z|[+-](?:0\d|1[0-3]):[0-5]\d)$"
 _GIVE_ZONE = "give --timezone, such as Asia/Shanghai, +08:00 or UTC"
 
 
@@ -255,6 +257,8 @@ def _read(
     written: pd.Series, counts: bool, day_first: bool | None = None
 ) -> tuple[pd.Series, pd.Series]:
     """The clock that each cell shows, and its offset from UTC: NaT if it states none."""
+    if (plain := _read_plain(written, counts, day_first)) is not None:
+        return plain
     text = _standardised(written, counts, day_first)
     parts = pc.extract_regex(pa.array(text), _ZONED)
     time, zones, rest = (to_pandas(pc.struct_field(parts, n)) for n in range(3))
@@ -266,6 +270,36 @@ def _read(
         unix = _unix_times(text)
         clock, offset = clock.fillna(unix), offset.mask(unix.notna(), timedelta(0))
     return clock, offset.where(clock.notna())
+
+
+def _read_plain(
+    written: pd.Series, counts: bool, day_first: bool | None
+) -> tuple[pd.Series, pd.Series] | None:
+    """`_read` for a column that a program wrote, which Arrow reads with next to no rewriting."""
+    text = written.where(written != "")
+
+    def all_match(pattern: str) -> bool:
+        return bool(pc.all(pc.match_substring_regex(pa.array(text), f"^{pattern}$")).as_py())
+
+    def cast(cells: pd.Series, zone: str | None = None) -> pd.Series:
+        times = pa.array(cells).cast(pa.timestamp("us", zone))
+        return pd.Series(times.to_numpy(zero_copy_only=False), written.index)
+
+    try:
+        if counts and all_match(_UNIX_TIME):
+            clock = _unix_times(text.fillna(""))
+            return clock, clock - clock
+        if all_match(rf"{_ISO_CLOCK}:\d\d(?:\.\d{{1,6}})?{_ISO_ZONE}"):
+            clock = cast(text.str.replace(_ISO_ZONE, "", regex=True))
+            return clock, clock - cast(text, "UTC")
+        if not all_match(_ISO_CLOCK) and all_match(r"\d+[-/]\d+[-/]\d+(?: \d+:[\d:]+)?"):
+            text = _year_first(text.fillna(""), written, day_first).where(text.notna())
+            text = _replaced(text.str.replace("/", "-"), r"([- ])(\d)\b", r"\10\2")
+        if all_match(_ISO_CLOCK):
+            return cast(text), pd.Series(pd.NaT, written.index, "timedelta64[us]")
+    except pa.ArrowInvalid:  # such as 30 February
+        pass
+    return None
 
 
 def _offset(zone: str) -> timedelta | None:
@@ -354,9 +388,14 @@ def _year_first(text: pd.Series, written: pd.Series, day_first: bool | None) -> 
                 "may have the day or the month first; write dates as YYYY-MM-DD",
             )
 
-    def turn(date: re.Match[str]) -> str:
-        day, month = (date[1], date[3]) if day_first else (date[3], date[1])
-        century = "" if len(date[4]) == 4 else "20" if int(date[4]) < 69 else "19"
-        return f"{century}{date[4]}-{month}-{day}"
+    month_and_day = r"\2-\1" if day_first else r"\1-\2"
+    for century, year in (("", r"\d{4}"), ("20", r"[0-5]\d|6[0-8]"), ("19", r"\d\d")):
+        date = rf"^(\d\d?)[-/.](\d\d?)[-/.]({year})\b"
+        text = _replaced(text, date, rf"{century}\3-{month_and_day}")
+    return text
 
-    return text.str.replace(_YEAR_LAST, turn, regex=True)
+
+def _replaced(text: pd.Series, pattern: str, replacement: str) -> pd.Series:
+    """Replace by Arrow's engine, in which a group's number is one digit."""
+    replaced = pc.replace_substring_regex(pa.array(text), pattern, replacement)
+    return pd.Series(to_pandas(replaced).array, text.index)

@@ -122,8 +122,17 @@ def parse_numbers(cells: pd.Series, decimal: str | None = None) -> pd.Series:
     full-width digits.
     """
     codes, distinct = pd.factorize(cells.astype(STRING).fillna(""))
-    written = pd.Series(distinct, dtype=STRING)
-    text = _bare_numbers(written)
+    text = pd.Series(distinct, dtype=STRING)
+    is_plain = text.str.fullmatch(f"(?:{_PLAIN_NUMBER})?").all()
+    if is_plain and decimal in (None, "."):
+        numbers = text.where(text != "").astype("float64")
+    else:
+        numbers = _spelled_numbers(text, text if is_plain else _bare_numbers(text), decimal)
+    finite = np.where(np.isfinite(numbers), numbers, np.nan)
+    return pd.Series(finite[codes], index=cells.index, name=cells.name)
+
+
+def _spelled_numbers(written: pd.Series, text: pd.Series, decimal: str | None) -> pd.Series:
     fits = {mark: text.str.fullmatch(pattern) for mark, pattern in _SPELLED_WITH.items()}
     mark = decimal_mark(text) or decimal
     if mark in (None, EITHER):
@@ -138,8 +147,7 @@ def parse_numbers(cells: pd.Series, decimal: str | None = None) -> pd.Series:
         text = text.str.replace(".", "").str.replace(",", ".")
     text = text.str.replace(",", "").where(fits[str(mark)])
     numbers = text.where(text.str.fullmatch(_PLAIN_NUMBER)).astype("float64")
-    numbers = numbers.where(np.isfinite(numbers)) / np.where(written.str.endswith("%"), 100, 1)
-    return pd.Series(numbers.to_numpy()[codes], index=cells.index, name=cells.name)
+    return numbers / np.where(written.str.endswith("%"), 100, 1)
 
 
 def decimal_mark(cells: pd.Series) -> str | None:
@@ -150,8 +158,6 @@ def decimal_mark(cells: pd.Series) -> str | None:
 
 
 def _bare_numbers(text: pd.Series) -> pd.Series:
-    if text.str.fullmatch(f"(?:{_PLAIN_NUMBER})?").all():
-        return text
     text = text.str.normalize("NFKC").str.strip().str.replace(r"^[−–]", "-", regex=True)
     text = text.str.replace(r"^\((.*)\)$", r"-\1", regex=True)
     text = text.str.replace(r"^([+-]?)[$€£¥] ?|^'| ?[$€£¥元円%]$", r"\1", regex=True)

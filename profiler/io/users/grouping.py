@@ -19,8 +19,9 @@ from profiler.io.users.records import ID, TEXT
 from profiler.io.users.sorting import sort_on_disk
 from profiler.io.values import MISSING
 
-#: Scattered rows are sorted in memory up to this size, and on disk beyond it.
+#: Scattered rows are sorted in runs of this size: a few in memory, and more on disk.
 SORT_BYTES = 32 * 2**20
+_RUNS_IN_MEMORY = 3
 
 
 class UserCounter:
@@ -36,7 +37,8 @@ class UserCounter:
 
     def see(self, ids: pd.Series) -> None:
         """Take the next rows' ids."""
-        starts = ids.iloc[_run_starts(ids)].tolist()[ids.iloc[0] == self._last :]
+        runs = ids.iloc[_run_starts(ids)].iloc[int(ids.iloc[0] == self._last) :]
+        starts = (runs.unique() if self.scattered else runs).tolist()
         self._last = ids.iloc[-1]
         self._hashes.append(np.fromiter(map(hash, starts), np.int64, len(starts)))
         self._unsettled += len(starts)
@@ -57,13 +59,19 @@ class UserCounter:
 def together(frames: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
     """The same rows, each user's adjacent and still in their order."""
     runs = _runs(frames)
-    held = list(islice(runs, 1))
-    if held and held[0].nbytes > SORT_BYTES:
+    held = list(islice(runs, _RUNS_IN_MEMORY))
+    if len(held) == _RUNS_IN_MEMORY and held[-1].nbytes > SORT_BYTES:
         for table in sort_on_disk(chain(_drained(held), runs), ID, SORT_BYTES):
             yield to_pandas(table)
     elif held:
-        whole = to_pandas(held.pop())
-        yield whole.iloc[np.argsort(pd.factorize(whole[ID])[0], kind="stable")]
+        whole = pa.concat_tables(_drained(held))
+        users = whole[ID].combine_chunks().dictionary_encode().indices.to_numpy()
+        order = None if (users[1:] >= users[:-1]).all() else np.argsort(users, kind="stable")
+        whole = whole if order is None else whole.combine_chunks()
+        size = 1 + len(whole) * SORT_BYTES // (2 * whole.nbytes + 1)
+        for start in range(0, len(whole), size):
+            rows = slice(start, start + size)
+            yield to_pandas(whole[rows] if order is None else whole.take(order[rows]))
 
 
 def merged(
