@@ -39,10 +39,15 @@ def inspect(
 
 
 def _show_data(data: Mapping[str, Any]) -> None:
-    _show_facts("Read", {name: data[name] for name in (*FACTS, *COUNTS)})
+    facts = {name: data[name] for name in (*FACTS, *COUNTS)}
+    if "events_per_user" in data:
+        facts["without_events"] = facts.pop("without_text")
+    _show_facts("Read", facts)
     columns = [{"column": name, "role": role} for name, role in data["columns"].items()]
     terminal.show_table(columns, "Columns")
-    amounts = [{"": name, **data[f"{name}_per_user"]} for name in ("texts", "characters")]
+    kinds = ["events"] if "events_per_user" in data else []
+    kinds += ["texts", "characters"] if data["texts"] or not kinds else []
+    amounts = [{"": name, **data[f"{name}_per_user"]} for name in kinds]
     terminal.show_table(amounts, "For each user")
     for name, target in data["targets"].items():
         title = f"{name}: {target['known']:,} known, {target['unknown']:,} unknown"
@@ -52,6 +57,9 @@ def _show_data(data: Mapping[str, Any]) -> None:
     terminal.show("Before training" if data["advice"] else "Nothing to fix before training.")
     for sentence in data["advice"]:
         terminal.show(f"- {terminal.harmless(sentence, one_line=True)}")
+    if "command" in data:
+        terminal.show("This looks like a log of events. Check the roles, and train with:")
+        terminal.show(f"  {terminal.harmless(data['command'], one_line=True)}")
 
 
 def _show_model(model: Mapping[str, Any]) -> None:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from profiler.errors import ProfilerError
 from profiler.io import fields, lists, values
-from profiler.io.evidence import Column, Sample
+from profiler.io.evidence import DATE, Column, Sample
 from profiler.io.fields import ACTION, ITEM, VALUE
 from profiler.io.header import Headings, listed
 from profiler.io.strings import STRING
@@ -48,6 +48,8 @@ def match_fields(
 
 def holds_dates(column: Column) -> bool:
     """Whether a column that is headed as a time has dates, and not durations or day numbers."""
+    if column.mostly(DATE):
+        return True
     cells = pd.Series(list(dict.fromkeys(column.values))[:50], dtype=STRING)
     try:
         return bool(parse_dates_as_written(cells).notna().sum() > 0.8 * len(cells))

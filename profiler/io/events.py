@@ -115,5 +115,6 @@ def _as_list(events: Any) -> list[Any]:
 
 
 def _written(event: Any) -> str:
-    parts = (one.item() if isinstance(one, np.number) else one for one in _as_list(event))
-    return cell_text(list(parts)).encode(errors="replace").decode()
+    if not isinstance(event, str | int):
+        event = [one.item() if isinstance(one, np.number) else one for one in _as_list(event)]
+    return cell_text(event).encode(errors="replace").decode()

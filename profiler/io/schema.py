@@ -16,6 +16,7 @@ from profiler.io.evidence import Column, Sample
 from profiler.io.header import INDEX, Headings, listed
 from profiler.io.headings import SOGOU_TARGETS, key
 from profiler.io.id_column import IdSearch, matching_columns
+from profiler.io.roles import RawLogError, names_items, propose_roles, raw_log_error
 from profiler.io.text_column import find_texts, headed_texts, likeliest_text, trained_texts
 from profiler.io.time_column import dated_columns, find_time
 from profiler.io.values import label_key
@@ -167,6 +168,8 @@ def decide_schema(
     """
     try:
         return _decide(sample, given, trained, lenient)
+    except RawLogError:
+        raise
     except AmbiguousError as doubt:
         raise AmbiguousError(doubt.cause, _complete(doubt, sample, given, trained)) from None
 
@@ -272,7 +275,9 @@ def _decide(sample: Sample, given: Given, trained: Schema | None, lenient: bool)
     unlike_dates = (user, *texts, *found.values())
     dates = [one.name for one in dated_columns(sample) if one.name not in unlike_dates]
     taken |= {*dates, user or ""}
-    if not texts and not has_events:
+    if not texts and not has_events and model is None:
+        texts = _texts_unless_a_log(sample, taken, user)
+    elif not texts and not has_events:
         texts = find_texts(sample, taken, known.texts, known.headings)
     elif not texts and (model is None or trained is None or known.texts):
         texts = headed_texts(sample, taken)
@@ -320,6 +325,27 @@ def _decide(sample: Sample, given: Given, trained: Schema | None, lenient: bool)
         has_header=sample.has_header,
         is_sogou=_is_sogou_copy(columns.names),
     )
+
+
+def _texts_unless_a_log(sample: Sample, taken: set[str], user: str | None) -> list[str]:
+    """The text columns. A log of items has none, though the items' names could pass for text."""
+    try:
+        texts = find_texts(sample, taken, [], Headings([]))
+    except ProfilerError:
+        free = [one for one in sample if one.name not in taken]
+        roles = propose_roles(sample, user, taken)
+        if not roles or headed_texts(sample, taken):
+            raise
+        raise raw_log_error(sample, roles, [one.name for one in free if one.may_be_text]) from None
+    guess = sample.columns[texts[0]]
+    if headed_texts(sample, taken) or guess.is_prose or not sample.has_header:
+        return texts
+    roles = propose_roles(sample, user, taken)
+    has_items = any(names_items(sample.column(name)) for name in roles.get("item_column", ()))
+    is_item = names_items(guess) and guess.name in roles.get("item_column", ()) and guess.repeats
+    if is_item or (has_items and guess.repeats and not guess.is_varied):
+        raise raw_log_error(sample, roles, texts)
+    return texts
 
 
 def _named(columns: Headings, given: Given, option: str) -> list[str]:

@@ -106,6 +106,11 @@ def parse_dates_as_written(cells: pd.Series, counts: bool = True) -> pd.Series:
     return _each_distinct(cells, as_written)
 
 
+def needs_zone(cells: pd.Series, day_first: bool | None = None) -> bool:
+    """Whether any cell is a UTC or Unix time, which does not give the local hour."""
+    return bool((_read(cells, True, day_first)[1] == timedelta(0)).any())
+
+
 @cache
 def parse_zone(name: str) -> tzinfo:
     """The zone of an IANA name, in any case, or of an offset such as +08:00 or UTC+8."""

@@ -65,7 +65,8 @@ def checked(
         bad, reason = cells[cells == doubt.value], doubt.reason
     else:
         unread = cells[typed.isna()]
-        bad, reason = unread if required else unread[~is_missing(unread)], f"is not a {kind}"
+        bad = unread if required or unread.empty else unread[~is_missing(unread)]
+        reason = f"is not a {kind}"
     if len(bad):
         place = f"{where(bad.index[0])}, column {cells.name}"
         raise ProfilerError(f"{place}: {bad.iloc[0][:60]!r} {reason}")

@@ -33,13 +33,27 @@ FAULTS = {
     "duplicates": "Users whose text is exactly another's: {}. Training keeps copies in one fold; "
     "remove them if they are one account.",
 }
+#: In a log of events, short histories are often equal, which is no fault.
+EVENT_FAULTS = {name: sentence for name, sentence in FAULTS.items() if name != "duplicates"} | {
+    "labels_without_text": "Labelled users with no events: {}. Check that the ids match."
+}
+UTC_ADVICE = (
+    "The times are UTC or Unix times, so the command below has --timezone UTC. Put your users' "
+    "zone in its place, such as Asia/Shanghai, so that hours and weekdays are their own."
+)
 
 
 def advice(figures: Mapping[str, Any]) -> Iterator[str]:
     """Sentences about the figures of `inspect_users`, faults of the files first."""
-    for name, sentence in FAULTS.items():
+    for name, sentence in (EVENT_FAULTS if "events_per_user" in figures else FAULTS).items():
         if figures[name]:
             yield sentence.format(f"{figures[name]:,}")
+    for join in figures["joins"]:
+        if share := join["unmatched"] / max(join["rows"], 1):
+            yield (
+                f"Rows whose {join['by']!r} is not in {join['file']}: {join['unmatched']:,} "
+                f"({share:.1%}). Check that the table is complete, and writes its keys alike."
+            )
     for name, count in figures["conflicts"].items():
         yield f"{name}: users whose rows disagree, and so count as unknown: {count:,}. Settle them."
     for name, why in figures["ignored"].items():
@@ -52,7 +66,7 @@ def advice(figures: Mapping[str, Any]) -> Iterator[str]:
     if figures["text_without_label"]:
         yield (
             f"Users with no label: {figures['text_without_label']:,}. Training learns from "
-            "their text too, and `profiler audit` says which to label next."
+            "them too, and `profiler audit` says which to label next."
         )
 
 

@@ -1,5 +1,6 @@
 """What a data set or a model holds, and what to fix before training."""
 
+import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import chain
@@ -7,26 +8,33 @@ from os import PathLike
 from typing import Any, Unpack
 
 import numpy as np
+import pandas as pd
 
+from profiler.errors import flags
 from profiler.form import Array
 from profiler.io import Source, Users, stream_users
-from profiler.io.source import Readable
-from profiler.io.users.records import Options, Reading
+from profiler.io.fields import event_counts, fingerprints, has_data
+from profiler.io.schema import KEYWORDS
+from profiler.io.source import SOURCE_OPTIONS
+from profiler.io.users.joins import split_join
+from profiler.io.users.proposal import propose_options, with_options
+from profiler.io.users.reading import with_usual_forms
+from profiler.io.users.records import Options, Reading, Tabular
 from profiler.model.file import is_model_file
 from profiler.model.loading import Fitted
 from profiler.model.model import Model
-from profiler.profiling.analysis.advice import advice
+from profiler.profiling.analysis.advice import UTC_ADVICE, advice
 from profiler.profiling.inputs import open_model
 from profiler.progress import step
 from profiler.tasks.task import load_model
 
 
-def inspect(what: Readable | Model | Fitted, **options: Unpack[Options]) -> dict[str, Any]:
+def inspect(what: Tabular | Model | Fitted, **options: Unpack[Options]) -> dict[str, Any]:
     r"""Describe a file of users or a model, as ``profiler inspect`` does.
 
     Parameters
     ----------
-    what : path, list of paths, Source, Model or Profiler
+    what : path, list of paths, Source, DataFrame, Model or Profiler
         Data, or a model of any task, saved or in memory.
     **options
         For data, the keyword options of `read_users`.
@@ -34,8 +42,9 @@ def inspect(what: Readable | Model | Fitted, **options: Unpack[Options]) -> dict
     Returns
     -------
     dict
-        What ``--json`` prints. For data: how it was read, its classes, and what to fix. For a
-        model: its recipe, its members and its held-out scores.
+        What ``--json`` prints. For data: how it was read, its classes, and what to fix; for a
+        raw log of events, also the ``proposed`` options and the ``command`` that trains with them.
+        For a model: its recipe, its members and its held-out scores.
 
     Examples
     --------
@@ -47,12 +56,46 @@ def inspect(what: Readable | Model | Fitted, **options: Unpack[Options]) -> dict
     """
     if isinstance(what, Model):
         return inspect_model(what)
-    if not isinstance(what, Source | str | PathLike | Sequence):
+    if not isinstance(what, Source | str | PathLike | Sequence | pd.DataFrame):
         return inspect_model(open_model(what))
-    first, *others = Source.of(what).locations
+    data, options = with_usual_forms(what, options)
+    source = Source.of(data, **{name: options.get(name) for name in SOURCE_OPTIONS})
+    first, *others = source.locations
     if not others and is_model_file(first):
         return inspect_model(load_model(first))
-    return inspect_users(stream_users(what, labelled=True, **options))
+    proposed, is_raw = propose_options(source, options)
+    read_as = with_options(options, proposed) if is_raw else options
+    figures = inspect_users(stream_users(source, labelled=True, **read_as))
+    if not proposed:
+        return figures
+    if "timezone" in proposed:
+        figures["advice"].append(UTC_ADVICE)
+    labels = {} if figures["targets"] or options.get("labels") else {"labels": "LABELS.csv"}
+    words = [*_paths(source), *flags(_as_typed(options)), *flags(labels | proposed)]
+    command = shlex.join(["profiler", "train", *words, "-o", "users.model"])
+    return figures | {"proposed": proposed, "command": command}
+
+
+def _as_typed(options: Options) -> dict[str, Any]:
+    """The keywords that were given, as the command line names them."""
+    names = {keyword: name for name, keyword in KEYWORDS.items()}
+    given: dict[str, Any] = {
+        names.get(name, name): value
+        for name, value in options.items()
+        if name != "schema" and (value or (value is False and name in ("header", "quotes")))
+    }
+    for name in {"labels", "exclude"} & set(given):
+        given[name] = _paths(Source.of(given[name]))
+    if "join" in given:
+        joins = map(split_join, given["join"])
+        given["join"] = ["=".join(filter(None, [_paths(table)[0], key])) for table, key in joins]
+    return given
+
+
+def _paths(source: Source) -> list[str]:
+    """A source as arguments. A DataFrame has no path, so its name holds the place."""
+    is_frame = any(file.copy for file in source.files) and source.name.startswith("the ")
+    return [source.name] if is_frame else [str(path) for path in source.locations]
 
 
 def inspect_model(model: Model) -> dict[str, Any]:
@@ -65,18 +108,21 @@ def inspect_model(model: Model) -> dict[str, Any]:
 def inspect_users(batches: Iterable[Users]) -> dict[str, Any]:
     """Sum up a stream of users, keeping only a few numbers of each."""
     labels: dict[str, list[Any]] = defaultdict(list)
-    parts, reading, layout = [], Reading(), ""
+    parts, reading, layout, has_events = [], Reading(), "", False
     with step("Reading") as advance:
         for users in batches:
             joined, labelled = users.texts.joined, users.labels.notna().any(axis=1)
             sizes = [0 if text.isspace() else len(text) for text in joined]
-            parts.append(np.c_[users.texts.counts(), sizes, list(map(hash, joined)), labelled])
+            inputs = users.to_frame()
+            hashes = np.array(list(map(hash, joined))) ^ fingerprints(inputs).view(np.int64)
+            counts = [users.texts.counts(), sizes, event_counts(inputs)]
+            parts.append(np.column_stack([*counts, hashes, has_data(inputs), labelled]))
             for name, column in users.labels.items():
                 labels[str(name)] += column.dropna().tolist()
-            reading, layout = users.reading, users.layout
+            reading, layout, has_events = users.reading, users.layout, users.schema.has_events
             advance(len(users))
-    texts, characters, hashes, labelled = np.vstack(parts).T
-    written, labelled = characters > 0, labelled > 0
+    texts, characters, events, hashes, filled, labelled = np.vstack(parts).T
+    written, labelled = filled > 0, labelled > 0
     figures = {
         "kind": "data",
         "layout": layout,
@@ -91,6 +137,7 @@ def inspect_users(batches: Iterable[Users]) -> dict[str, Any]:
         "characters_per_user": _range(characters),
         "targets": {name: _target(known, len(texts)) for name, known in labels.items()},
     }
+    figures |= {"events_per_user": _range(events)} if has_events else {}
     return figures | {"advice": list(advice(figures))}
 
 
