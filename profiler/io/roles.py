@@ -1,4 +1,4 @@
-"""Proposing a role for each column of a raw behaviour log. Nothing is read by a proposal unasked."""
+"""Proposing a role for each column of a raw behaviour log, for the user to accept or change."""
 
 import re
 from collections import defaultdict
@@ -155,7 +155,7 @@ def _event_role(column: Column, sample: Sample, is_key: bool) -> str | None:
     # In a catalogue, what differs for every item is its name.
     if column.is_prose or (not is_own and not column.repeats and column.may_be_text):
         return "text_column"
-    if headings.names_a_person(column.name) or headings.is_label_name(column.name) and is_own:
+    if headings.names_a_person(column.name) or (headings.is_label_name(column.name) and is_own):
         return None
     return "item_column" if column.repeats or names_items(column) or _is_id(column) else None
 

@@ -6,7 +6,7 @@ there, so the log's rows keep their number and their order.
 
 import tempfile
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
@@ -42,7 +42,7 @@ class Headed(Protocol):
 def split_join(given: Any) -> tuple[Source, str | None]:
     """The table and any column of ``FILE``, ``FILE=COLUMN`` or a pair of them."""
     if isinstance(given, tuple):
-        return Source.of(given[0]), str(given[1])
+        return Source.of(given[0]), given[1] and str(given[1])
     if not isinstance(given, Source) and not Path(given).exists():
         path, _, column = str(given).rpartition("=")
         if path and column and (path == "-" or Path(path).exists()):
@@ -63,6 +63,7 @@ class JoinedTable:
         self.rows = self.unmatched = 0
         self._loaded: tuple[str, ...] = ()
         self._database: Any = None
+        self._held = ExitStack()
 
     def look_up(self, key: str, columns: Sequence[str], keys: pa.Array) -> tuple[pa.Table, Any]:
         """The rows that have these distinct keys, and each key's place among them, or -1."""
@@ -76,15 +77,19 @@ class JoinedTable:
         places[found["n"].to_numpy()] = np.arange(len(found))
         return found.drop_columns("n"), places
 
+    def close(self) -> None:
+        """Free the memory and the disk that the table takes. A later look-up loads it again."""
+        self._held.close()
+        self._loaded = ()
+
     def _load(self, key: str, columns: Sequence[str]) -> None:
         import duckdb
 
-        if self._database is not None:
-            self._database.close()
-        self._spill = tempfile.TemporaryDirectory(prefix="profiler-", ignore_cleanup_errors=True)
-        settings: dict[str, Any] = {"memory_limit": JOIN_MEMORY, "threads": 1}
+        self.close()
+        spill = self._held.enter_context(tempfile.TemporaryDirectory(prefix="profiler-"))
+        settings: dict[str, Any] = {"memory_limit": JOIN_MEMORY, "temp_directory": spill}
         settings |= {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
-        self._database = duckdb.connect(config=settings | {"temp_directory": self._spill.name})
+        self._database = self._held.enter_context(duckdb.connect(config=settings | {"threads": 1}))
         self._database.execute("SET enable_progress_bar = false")
         names = ["k", *(f"c{n}" for n in range(len(columns)))]
         self._database.execute(f"CREATE TABLE stored ({' VARCHAR, '.join(names)} VARCHAR)")

@@ -1,6 +1,7 @@
 """The files of a run as one log: one schema, clean ids, and only the rows that are wanted."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
@@ -120,14 +121,21 @@ class Log:
 
         With the text come the ``named_fields``, and the texts that count `ONCE`.
         """
+        with ExitStack() as held:
+            for table in {join.table for joins in self.joins.values() for join in joins}:
+                table.rows = table.unmatched = 0
+                held.callback(table.close)
+            yield from self._frames(wanted, texts, texts and named_fields)
+
+    def _frames(
+        self, wanted: Sequence[str], texts: bool, named_fields: bool
+    ) -> Iterator[tuple[str, pd.DataFrame]]:
         reading = self.reading
         reading.rows = reading.rows_without_id = reading.rows_outside_window = 0
-        for join in self.joins.get(self.files[0], ()):
-            join.table.rows = join.table.unmatched = 0
         for number, (file, columns) in enumerate(zip(self.files, self._headings, strict=True)):
             find = columns.find if self._lenient else columns.require
             own = {name: find(name) for name in wanted}
-            own |= field_sources(self.schema, file.schema) if texts and named_fields else {}
+            own |= field_sources(self.schema, file.schema) if named_fields else {}
             time, where = self._time_of(file), rows_of(file.name)
             window = self.window and replace(self.window, day_first=file.schema.day_first)
             read_by = replace(file.schema, timezone=self.schema.timezone)
@@ -149,7 +157,7 @@ class Log:
                 rows, users = (rows, users) if keep.all() else (rows[keep], users[keep])
                 blank = pd.Series("", rows.index, STRING) if not all(own.values()) else None
                 cells = {new: rows[old] if old else blank for new, old in own.items()}
-                for name in fields.event_fields(own) if texts and named_fields else ():
+                for name in fields.event_fields(own) if named_fields else ():
                     cells[name] = read_events(name, cells[name], read_by, where)
                 cells |= {TEXT: rows[TEXT]} if texts else {}
                 yield file.name, pd.DataFrame({ID: users, **cells}, copy=False)

@@ -15,10 +15,11 @@ from profiler.io.frames import with_sources
 from profiler.io.header import INDEX, Headings
 from profiler.io.lists import TAB
 from profiler.io.schema import KEYWORDS, Schema, named_targets
-from profiler.io.source import Readable
+from profiler.io.source import Readable, Source
 from profiler.io.strings import STRING
 from profiler.io.texts import Texts, check_length, tidy
 from profiler.io.users.grouping import UserCounter, merged, together
+from profiler.io.users.joins import split_join
 from profiler.io.users.labels import Labels, labels_of
 from profiler.io.users.log import Log
 from profiler.io.users.records import ID, ONCE, TEXT, Options, Reading, Tabular, Users
@@ -220,7 +221,7 @@ def keeps_text_columns(schema: Schema) -> bool:
 
 
 def with_usual_forms(data: Tabular, options: Options) -> tuple[Readable, Options]:
-    """The arguments with a list in place of a lone column, and a source for each DataFrame."""
+    """The arguments with a list in place of a lone column, and a source for each table."""
     if unknown := sorted(set(options) - set(Options.__annotations__)):
         raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
     given: dict[str, Any] = dict(options)
@@ -230,6 +231,10 @@ def with_usual_forms(data: Tabular, options: Options) -> tuple[Readable, Options
         given["join"] = [given["join"]]
     for name, title in _TABLES.items():
         given[name] = with_sources(given.get(name), title)
+    # A source reads a pipe only once, however often it is opened.
+    given["labels"] = given["labels"] and Source.of(given["labels"], quotes=given.get("quotes"))
+    given["exclude"] = given["exclude"] and Source.of(given["exclude"])
+    given["join"] = [split_join(one) for one in given["join"] or ()]
     return with_sources(data, "the DataFrame"), cast(Options, given)
 
 
