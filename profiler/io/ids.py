@@ -51,7 +51,9 @@ def clean_ids(cells: pd.Series, where: Callable[[Any], str], of: str = "users") 
             distinct = pc.replace_substring_regex(distinct, pattern, replacement)
         ids = distinct.take(encoded.indices)
     ids = pc.if_else(pc.is_in(ids, pa.array(NULLS, pa.large_string())), "", ids)
-    if rounded := _rounded(pc.unique(ids)):
+    # Short runs of digits, the usual ids, cannot have been rounded.
+    is_whole = pc.and_(pc.ascii_is_decimal(ids), pc.less_equal(pc.binary_length(ids), SHEET_DIGITS))
+    if not pc.all(is_whole).as_py() and (rounded := _rounded(pc.unique(ids))):
         row = cells.index[pc.index(ids, rounded).as_py()]
         raise ProfilerError(
             f"{where(row)}: the id {rounded!r} was rounded by a spreadsheet, which merges {of}; "

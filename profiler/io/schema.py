@@ -16,6 +16,7 @@ from profiler.io.evidence import Column, Sample
 from profiler.io.header import INDEX, Headings, listed
 from profiler.io.headings import SOGOU_TARGETS, key
 from profiler.io.id_column import IdSearch, matching_columns
+from profiler.io.lists import find_separator
 from profiler.io.roles import RawLogError, names_items, propose_roles, raw_log_error
 from profiler.io.text_column import find_texts, headed_texts, likeliest_text, trained_texts
 from profiler.io.time_column import dated_columns, find_time
@@ -338,12 +339,13 @@ def _texts_unless_a_log(sample: Sample, taken: set[str], user: str | None) -> li
             raise
         raise raw_log_error(sample, roles, [one.name for one in free if one.may_be_text]) from None
     guess = sample.columns[texts[0]]
-    if headed_texts(sample, taken) or guess.is_prose or not sample.has_header:
+    if headed_texts(sample, taken) or not sample.has_header:
         return texts
     roles = propose_roles(sample, user, taken)
-    has_items = any(names_items(sample.column(name)) for name in roles.get("item_column", ()))
-    is_item = names_items(guess) and guess.name in roles.get("item_column", ()) and guess.repeats
-    if is_item or (has_items and guess.repeats and not guess.is_varied):
+    items = [name for name in roles.get("item_column", ()) if names_items(sample.column(name))]
+    is_category = guess.repeats and not (guess.is_varied or guess.is_prose)
+    is_item = guess.name in items and (guess.repeats or find_separator(guess.values))
+    if is_item or (items and is_category):
         raise raw_log_error(sample, roles, texts)
     return texts
 

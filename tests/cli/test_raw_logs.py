@@ -99,7 +99,7 @@ def test_labels_in_a_joined_table_or_still_to_come(shop):
             "u{user},{item},it is very good {n}",
             {"item_column": ["product_id"], "text_column": ["review"]},
         ),
-        ("user_id,query,gender", "u{user},word{item},{sex}", None),
+        ("user_id,query,gender", "u{user},词语{item},{sex}", None),
     ],
 )
 def test_proposed_roles(tmp_path, header, row, expected):

@@ -107,17 +107,21 @@ def test_a_model_asks_for_its_table_unless_the_log_has_the_columns(save, tmp_pat
 
 
 def test_a_table_larger_than_its_memory_spills_and_leaves_nothing(tmp_path, monkeypatch):
-    monkeypatch.setattr(joins, "JOIN_MEMORY", "24MB")
+    monkeypatch.setattr(joins, "JOIN_BYTES", 24 * 2**20)
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     keys = pd.Series(range(150_000))
     items = pd.DataFrame({"item_id": keys, "brand": keys.astype(str) + "x" * 200})
     log = pd.DataFrame({"user_id": ["a", "b"], "item_id": [149_999, 5]})
-    batches = stream_users(log, join=items, item_columns="brand")
-    assert next(batches).fields["item:brand"].tolist() == [
-        [f"{n}{'x' * 200}"] for n in (149_999, 5)
-    ]
-    assert list(tmp_path.glob("profiler-*/*"))
-    assert not list(batches) and not list(tmp_path.iterdir())
+    spilled, close = [], joins.JoinedTable.close
+
+    def closing(table):
+        spilled.extend(tmp_path.glob("profiler-*/*"))
+        close(table)
+
+    monkeypatch.setattr(joins.JoinedTable, "close", closing)
+    (users,) = stream_users(log, join=items, item_columns="brand")
+    assert users.fields["item:brand"].tolist() == [[f"{n}{'x' * 200}"] for n in (149_999, 5)]
+    assert spilled and not list(tmp_path.iterdir())
 
 
 def test_no_output_replaces_a_joined_table(save):

@@ -4,9 +4,7 @@ A table is held by DuckDB, on disk if it is large. Each batch of the log looks u
 there, so the log's rows keep their number and their order.
 """
 
-import tempfile
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
@@ -17,6 +15,7 @@ import pyarrow as pa
 
 from profiler.errors import AmbiguousError, ProfilerError
 from profiler.io import events
+from profiler.io.database import ScratchDatabase
 from profiler.io.formats.sogou import SogouFile
 from profiler.io.header import INDEX, ROW, Headings, listed
 from profiler.io.ids import clean_ids
@@ -28,7 +27,9 @@ from profiler.io.users.file import open_files, sample_of
 from profiler.io.values import rows_of
 
 #: What DuckDB may hold of one table before it spills.
-JOIN_MEMORY = "200MB"
+JOIN_BYTES = 200 * 2**20
+#: Joined columns add about this many characters to a batch of rows, at most.
+_ADDED_CHARACTERS = 10_000_000
 
 
 class Headed(Protocol):
@@ -62,42 +63,38 @@ class JoinedTable:
         self.sample = sample_of([one for one in self.files if one.names == self.files[0].names])
         self.rows = self.unmatched = 0
         self._loaded: tuple[str, ...] = ()
-        self._database: Any = None
-        self._held = ExitStack()
+        self._database: ScratchDatabase | None = None
 
     def look_up(self, key: str, columns: Sequence[str], keys: pa.Array) -> tuple[pa.Table, Any]:
         """The rows that have these distinct keys, and each key's place among them, or -1."""
-        with self._explained():
-            if self._loaded != (key, *columns):
-                self._load(key, columns)
-            self._database.register("wanted", pa.table({"k": keys, "n": np.arange(len(keys))}))
+        if self._database is None or self._loaded != (key, *columns):
+            self.close()
+            self._database = ScratchDatabase(self.name, JOIN_BYTES)
+        connection = self._database.connection
+        with self._database.explained():
+            if not self._loaded:
+                self._load(connection, key, columns)
+            connection.register("wanted", pa.table({"k": keys, "n": np.arange(len(keys))}))
             query = "SELECT wanted.n, stored.* EXCLUDE (k) FROM stored JOIN wanted USING (k)"
-            found = pa.table(self._database.sql(query))
+            found = pa.table(connection.sql(query))
         places = np.full(len(keys), -1)
         places[found["n"].to_numpy()] = np.arange(len(found))
         return found.drop_columns("n"), places
 
     def close(self) -> None:
         """Free the memory and the disk that the table takes. A later look-up loads it again."""
-        self._held.close()
-        self._loaded = ()
+        if self._database is not None:
+            self._database.close()
+        self._database, self._loaded = None, ()
 
-    def _load(self, key: str, columns: Sequence[str]) -> None:
-        import duckdb
-
-        self.close()
-        spill = self._held.enter_context(tempfile.TemporaryDirectory(prefix="profiler-"))
-        settings: dict[str, Any] = {"memory_limit": JOIN_MEMORY, "temp_directory": spill}
-        settings |= {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
-        self._database = self._held.enter_context(duckdb.connect(config=settings | {"threads": 1}))
-        self._database.execute("SET enable_progress_bar = false")
+    def _load(self, connection: Any, key: str, columns: Sequence[str]) -> None:
         names = ["k", *(f"c{n}" for n in range(len(columns)))]
-        self._database.execute(f"CREATE TABLE stored ({' VARCHAR, '.join(names)} VARCHAR)")
+        connection.execute(f"CREATE TABLE stored ({' VARCHAR, '.join(names)} VARCHAR)")
         for batch in self.batches(key, columns):
-            self._database.register("batch", batch.rename_columns(names))
-            self._database.execute("INSERT INTO stored SELECT * FROM batch WHERE k <> ''")
+            connection.register("batch", batch.rename_columns(names))
+            connection.execute("INSERT INTO stored SELECT * FROM batch WHERE k <> ''")
         query = "SELECT k, count(*) FROM stored GROUP BY k HAVING count(*) > 1 ORDER BY k LIMIT 1"
-        if repeated := self._database.execute(query).fetchone():
+        if repeated := connection.execute(query).fetchone():
             raise self.repeated_key(key, *repeated)
         self._loaded = (key, *columns)
 
@@ -117,18 +114,6 @@ class JoinedTable:
                 cells = to_pandas(table.select([own[0], ROW])).set_index(ROW)[own[0]]
                 keys = to_arrow(clean_ids(cells, rows_of(file.name), "rows"))
                 yield table.select(own).set_column(0, own[0], keys)
-
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        import duckdb
-
-        try:
-            yield
-        except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
-            raise ProfilerError(
-                f"cannot hold {self.name} in {tempfile.gettempdir()}: "
-                f"{str(error).splitlines()[0]}; TMPDIR names another folder"
-            ) from error
 
 
 @dataclass(frozen=True, eq=False)
@@ -224,6 +209,12 @@ def needed_joins(
             steps.append((join, columns))
             needed.add(join.by)
     return steps[::-1]
+
+
+def rows_at_once(steps: Iterable[tuple[Join, list[str]]]) -> int:
+    """How many rows to join at a time. A catalogue's descriptions can dwarf the log's own cells."""
+    added = sum(join.table.sample.columns[n].length for join, columns in steps for n in columns)
+    return 1 + int(_ADDED_CHARACTERS / (added + 1))
 
 
 def _shared(table: JoinedTable, columns: Headings, log: Headed) -> dict[str, str]:

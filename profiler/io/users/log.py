@@ -25,7 +25,7 @@ from profiler.io.users.file import (
     without_guessed_header,
     written_cells,
 )
-from profiler.io.users.joins import Join, needed_joins, open_tables, plan_joins
+from profiler.io.users.joins import Join, needed_joins, open_tables, plan_joins, rows_at_once
 from profiler.io.users.optout import OptOut
 from profiler.io.users.records import ID, ONCE, TEXT, Options, Reading
 from profiler.io.values import rows_of
@@ -171,7 +171,9 @@ class Log:
         of_items = [n for n in own.texts if texts and n in own.joins and n not in own.user_texts]
         steps = needed_joins(self.joins.get(file, ()), [*needed, *of_items], every=texts)
         stored = dict.fromkeys([*needed, *(join.by for join, _ in steps)])
-        for rows in file.frames([name for name in stored if name not in own.joins], texts):
+        batches = file.frames([name for name in stored if name not in own.joins], texts)
+        size = rows_at_once(steps)
+        for rows in (one.iloc[n : n + size] for one in batches for n in range(0, len(one), size)):
             for join, columns in steps:
                 rows = join.add(rows, columns, join.separator(own), file.name)
                 for name in set(columns) & set(own.texts):

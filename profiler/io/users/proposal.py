@@ -32,12 +32,14 @@ def propose_options(data: Readable, options: Options) -> tuple[dict[str, Any], b
         return {}, False
     taken = {*schema.dates, *schema.features, *(() if is_raw else schema.texts)}
     targets = [*filter(None, map(log.headings.find, named_targets(options)))]
+    of_users = [name for name in schema.joins if sample.describes_users(name, schema.id)]
     if labels := options.get("labels"):
-        taken |= {
-            *filter(None, map(log.headings.named, log.labels_in(labels, options).schema.columns))
-        }
+        columns = log.labels_in(labels, options).schema.columns
+        shared = {*filter(None, map(log.headings.named, columns))}
+        # Where one table has the labels and the profiles, the headings say which are which.
+        targets = targets or [n for n in of_users if n in shared and headings.is_label_name(n)]
+        taken |= shared - {*of_users} if targets else shared
     elif not targets:
-        of_users = [name for name in schema.joins if sample.describes_users(name, schema.id)]
         targets = [name for name in of_users if headings.is_label_name(name)]
     has_labels = bool(labels or targets)
     roles: dict[str, Any] = propose_roles(sample, schema.id, {*taken, *targets}, has_labels)
