@@ -93,9 +93,10 @@ def _is_informative(sample: Sample, column: Column) -> bool:
     """Whether it varies, and is neither a date, a row's number nor a way to reach somebody."""
     if not column.values or column.is_time or key(column.name) in headings.ROW_NUMBERS:
         return False
-    if column.mostly(evidence.EMAIL, evidence.PHONE, evidence.IP_ADDRESS) and not names_items(
-        column
-    ):
+    is_key = any(by == column.name for _, by in sample.joined.values())
+    is_known = is_key or names_items(column) or headings.is_id_name(column.name)
+    is_amount = _is_measure(column) or column.mostly(evidence.FRACTION, share=0.2)
+    if column.mostly(evidence.PRIVATE, evidence.IP_ADDRESS) and not (is_known or is_amount):
         return False
     owner = sample if column.name in sample.columns else sample.joined[column.name][0]
     classes = owner.classes(column) if column.distinct == 1 else None

@@ -5,6 +5,7 @@ from typing import Any, cast
 
 import pandas as pd
 
+from profiler.errors import AmbiguousError
 from profiler.io import fields, headings
 from profiler.io.event_columns import names_events
 from profiler.io.roles import RawLogError, names_items, propose_roles
@@ -26,7 +27,7 @@ def propose_options(data: Readable, options: Options) -> tuple[dict[str, Any], b
     try:
         log, is_raw = Log.of_users(data, options), False
     except RawLogError as raw:
-        log, is_raw = Log.of_users(data, with_options(options, raw.roles)), True
+        log, is_raw = _opened(data, with_options(options, raw.roles)), True
     schema, sample = log.schema, log.sample
     if sample is None or schema.is_sogou:
         return {}, False
@@ -48,7 +49,7 @@ def propose_options(data: Readable, options: Options) -> tuple[dict[str, Any], b
         return {}, False
     if not is_raw and not options.get("text_columns"):
         roles["text_column"] = [*schema.texts, *roles.get("text_column", ())]
-    schema = Log.of_users(data, with_options(options, roles)).schema
+    schema = _opened(data, with_options(options, roles)).schema
     proposed = {} if options.get("id_column") else {"id_column": schema.id}
     proposed |= roles
     if schema.time and fields.time_fields(schema.fields):
@@ -59,6 +60,17 @@ def propose_options(data: Readable, options: Options) -> tuple[dict[str, Any], b
     if targets and not named_targets(options):
         proposed["target"] = targets
     return proposed, is_raw
+
+
+def _opened(data: Readable, options: Options) -> Log:
+    """The log. Of several columns that may date its rows, the likeliest is proposed."""
+    try:
+        return Log.of_users(data, options)
+    except AmbiguousError as doubt:
+        first = next(iter(doubt.readings.values()))
+        if list(first) != ["time_column"]:
+            raise
+        return Log.of_users(data, with_options(options, first))
 
 
 def with_options(options: Options, more: Mapping[str, Any]) -> Options:
