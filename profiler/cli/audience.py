@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from profiler.cli import options, terminal
-from profiler.profiling.analysis.tables import drift_rows, group_rows, share_rows
+from profiler.profiling.analysis.tables import content_of, drift_rows, group_rows, share_rows
 from profiler.profiling.options import AUDIENCE, USERS
 from profiler.tasks.options import JOBS, READING
 
@@ -30,7 +30,7 @@ def audience(model: Path, data: tuple[Path, ...], as_json: bool, **given: Any) -
     if as_json:
         terminal.show_json(result)
         return
-    left_out = f"; {result['without_text']:,} have no text and are left out"
+    left_out = f"; {result['without_text']:,} have no {content_of(result, 'en')} and are left out"
     terminal.show(f"{result['users']:,} users{left_out * bool(result['without_text'])}.\n")
     for target in result["targets"]:
         terminal.show_table(share_rows(result, target), target)

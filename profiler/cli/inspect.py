@@ -70,6 +70,9 @@ def _show_model(model: Mapping[str, Any]) -> None:
     read = {name: reading[name] for name in FACTS if name in reading}
     plain = {name: value for name, value in data.items() if not isinstance(value, dict)}
     _show_facts("Trained on", plain | read)
+    terminal.show_table(
+        _column_rows(data.get("schema", {})) if "fields" in model else [], "Columns"
+    )
     targets = [{"target": name, **target} for name, target in model["targets"].items()]
     terminal.show_table(targets, "Targets")
     stacks = {"stack": recipe["stack"]} if "stack" in recipe else {}
@@ -81,6 +84,21 @@ def _show_model(model: Mapping[str, Any]) -> None:
     terminal.show_table(parts, "Recipe")
     terminal.show_table(model.get("members", []), "Members")
     terminal.show_table(headlines(model.get("scores", {})), "Held-out scores")
+
+
+def _column_rows(schema: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """The columns that a model of a log needs, and the key of each that a joined table gave."""
+    roles = {
+        role: schema.get(f"{role}s", []) for role in ("text", "item", "action", "value", "feature")
+    }
+    roles["time"] = [
+        own for name, own in schema.get("fields", {}).items() if name.startswith("time:")
+    ]
+    return [
+        {"column": name, "role": role, "joined by": schema.get("joins", {}).get(name)}
+        for role, names in roles.items()
+        for name in names
+    ]
 
 
 def _settings(part: Mapping[str, Any]) -> str:

@@ -15,7 +15,8 @@ from profiler.io.schema import Schema
 from profiler.model.loading import ModelLike
 from profiler.model.recipe import Recipe
 from profiler.profiling.analysis.audience import size_audience
-from profiler.profiling.analysis.evidence import explain_user
+from profiler.profiling.analysis.evidence import explain_row
+from profiler.profiling.analysis.titles import readable_again
 from profiler.profiling.data import more_unlabelled, stream_for_model
 from profiler.profiling.inputs import TEXT, dataset_of, inputs_of, open_model, side_columns
 from profiler.profiling.options import AUDIENCE, AUDIT, AUDIT_OUTPUT, reading_options
@@ -42,11 +43,12 @@ def explain_in(
     with step("Looking for the user") as advance:
         for users in stream_for_model(job):
             if user in users.ids:
-                found = users.to_frame().iloc[users.ids.index(user)]
+                found, schema = users.to_frame().iloc[[users.ids.index(user)]], users.schema
             advance(len(users))
     if found is None:
         raise ProfilerError(f"there is no user {user!r} in the data")
-    evidence = explain_user(opened, found[TEXT], found.to_dict(), top=top, names=names)
+    tables = [*readable_again(job.options["join"]), job.source]
+    evidence = explain_row(opened, found, tables, schema, top=top, names=names)
     return {"user_id": user} | evidence
 
 
@@ -145,7 +147,7 @@ def audit(data: Data, *, recipe: Recipe | PathLike | None = None, **options: Any
     top, output, next_out = (job.options[name] for name in ("top", "output", "next_out"))
     labelled = task.read(job)
     result = audit_fit(
-        labelled, task.fit(labelled, chosen, job), _unlabelled(job, labelled), top, job.jobs
+        labelled, task.fit(labelled, chosen, job), unlabelled_users(job, labelled), top, job.jobs
     )
     if output:
         _save(_suspects(result), output)
@@ -154,7 +156,7 @@ def audit(data: Data, *, recipe: Recipe | PathLike | None = None, **options: Any
     return result
 
 
-def _unlabelled(job: Job, labelled: Dataset) -> Iterator[Dataset]:
+def unlabelled_users(job: Job, labelled: Dataset) -> Iterator[Dataset]:
     """The users of the data and of ``--unlabelled`` who are not among the ``labelled``."""
     schema = Schema(**labelled.record["schema"])
     options = reading_options(job.options, labelled=False)

@@ -24,6 +24,7 @@ from profiler.profiling.analysis.audience import size_audience
 from profiler.profiling.analysis.auditing import audit_fit, for_audit
 from profiler.profiling.analysis.evidence import explain_user
 from profiler.profiling.analysis.markers import marking_words
+from profiler.profiling.analysis.neighbours import similar
 from profiler.profiling.copies import with_copies
 from profiler.profiling.coverage import coverage_attrs
 from profiler.profiling.inputs import TEXT, open_model, sample_unlabelled, side_columns
@@ -44,7 +45,6 @@ from profiler.profiling.validation import (
     validate_users,
 )
 from profiler.profiling.vectors import user_vectors
-from profiler.profiling.vocabulary import similar
 from profiler.tabular.seen import check_inputs
 from profiler.tasks.job import Dataset, Job, labels_of
 from profiler.text.tokenizer import Words
@@ -506,7 +506,8 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         >>> len(model.similar("口红", 2))
         2
         """
-        return similar(self._model, word, count)
+        rows = similar(self._model, word, count)
+        return [(row.get("word") or row["item"], row["similarity"]) for row in rows]
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model file that `load` and the commands read.

@@ -75,11 +75,11 @@ def sample_unlabelled(
     Equal users are taken once, and not at all if they are empty or equal one of the ``labelled``
     users, who are given as inputs or as texts.
     """
-    known = {"", *(_contents(labelled) if isinstance(labelled, pd.DataFrame) else labelled)}
+    known = {"", *(contents_of(labelled) if isinstance(labelled, pd.DataFrame) else labelled)}
     sample = UserSample(_CONTENTS, TEXT, event_counts)
     with step("Reading unlabelled users") as advance:
         for frame in frames:
-            contents = _contents(frame)
+            contents = contents_of(frame)
             is_new = np.array([one not in known for one in contents], bool)
             keyed = frame.assign(**{_CONTENTS: pd.Series(contents, frame.index, object)})
             sample.add(keyed[is_new])
@@ -91,7 +91,7 @@ def sample_unlabelled(
     return users
 
 
-def _contents(inputs: pd.DataFrame) -> list[str]:
+def contents_of(inputs: pd.DataFrame) -> list[str]:
     """A string a user that is the same for equal texts and events, and empty for neither."""
     texts: list[str] = inputs[TEXT].tolist()
     if not event_fields(inputs.columns):

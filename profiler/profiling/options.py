@@ -140,7 +140,7 @@ LEARNING: tuple[Option, ...] = (
 )
 NAMES = Option("names", "Put words in place of Sogou's codes.", commands=("predict",), type="flag")
 TOP = Option(
-    "top", "How many words and texts to list.", type="integer", bounds=(1, None), metavar="N"
+    "top", "How many words, texts and items to list.", type="integer", bounds=(1, None), metavar="N"
 )
 NAMES_LANG = replace(LANG, help="Language of --names.", commands=("predict",))
 #: What to write.

@@ -113,10 +113,7 @@ class UserProfiling(Task):
 
     def sections(self, outcome: Outcome, job: Job) -> Iterator[Section]:
         from profiler.profiling.analysis.sections import amount_section, words_section
-        from profiler.profiling.inputs import field_columns
-        from profiler.profiling.record import record_of
 
         assert outcome.data is not None and outcome.model is not None
         yield amount_section(outcome.data, outcome.predictions, job.lang)
-        if record_of(outcome.model).vocabulary.words or not field_columns(outcome.model):
-            yield words_section(outcome.model, job.lang)
+        yield words_section(outcome.model, job.lang, job.options["join"])

@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from profiler.errors import ProfilerError
+from profiler.io.fields import event_fields
 from profiler.model.recipe import build_part
 from profiler.profiling.task import UserProfiling
 from profiler.profiling.vocabulary import segmenter_of
@@ -23,7 +24,14 @@ def choose_segmenter(
     if model and recipe:
         raise ProfilerError("give --model or --recipe, not both")
     if model:
-        segmenter = segmenter_of(load_model(model))
+        opened = load_model(model)
+        has_tokeniser = any(isinstance(view, Segmenter) for view in opened.views.values())
+        if not has_tokeniser and (fields := event_fields(opened.extras.get("fields", ()))):
+            raise ProfilerError(
+                f"{model} has no tokeniser: it learned from {', '.join(fields)}, and not from "
+                "words; leave out --model to see the default tokeniser"
+            )
+        segmenter = segmenter_of(opened)
     else:
         views = UserProfiling().choose_recipe(recipe).views.values()
         settings = next((view for view in views if view["kind"] == "tokens"), {})

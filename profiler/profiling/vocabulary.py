@@ -10,12 +10,10 @@ from itertools import accumulate, chain
 import numpy as np
 
 from profiler import limits
-from profiler.errors import ProfilerError
 from profiler.form import Array
 from profiler.io.texts import tidy
 from profiler.model.model import Model
 from profiler.profiling.forms import Vocabulary
-from profiler.text.forms import VectorTable
 from profiler.text.masking import find_private
 from profiler.text.segmenter import REVISION, Segmenter
 from profiler.text.tokens import GAP
@@ -107,11 +105,3 @@ def learn_vocabulary(
     # A user's own word would have been known without them only if enough others wrote it.
     unknown = unknown_shares(sample, frozenset(word for word in words if counts[word] > fewest))
     return Vocabulary(words, np.array([counts[word] for word in words], np.int32), each), unknown
-
-
-def similar(model: Model, word: str, count: int = 10) -> list[tuple[str, float]]:
-    """Words and their cosines with ``word``, nearest first."""
-    for view in model.views.values():
-        if isinstance(view, VectorTable):
-            return view.nearest(segmenter_of(model).spelling(word).strip(), count)
-    raise ProfilerError(f"the model's recipe, {model.recipe.name!r}, has no word vectors")

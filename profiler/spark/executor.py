@@ -22,7 +22,7 @@ from profiler.io.users.records import ID, TEXT
 from profiler.model.model import Model
 from profiler.profiling.inputs import inputs_of, open_model, side_columns
 from profiler.profiling.tagging import Tagging, tag_users
-from profiler.profiling.vectors import vector_view
+from profiler.profiling.vectors import encode_users
 from profiler.spark.arrow import Batches
 from profiler.spark.rows import POSITION, cell, finish_rows
 
@@ -79,9 +79,7 @@ def tagged(model: Model, users: pd.DataFrame, tagging: Tagging, vectors: bool) -
     done: dict[str, Any] = {}
     tags = tag_users(model, ids, inputs, tagging, model.predict(inputs, done) if vectors else None)
     if vectors:
-        tags[VECTOR] = list(
-            np.asarray(model.encode(inputs, vector_view(model), done), float).round(6)
-        )
+        tags[VECTOR] = list(np.asarray(encode_users(model, inputs, done), float).round(6))
     return tags.assign(**{POSITION: users[POSITION]})
 
 

@@ -10,13 +10,23 @@ from scipy.special import erfc
 
 from profiler.evaluate.truth import known_rows
 from profiler.form import Array
+from profiler.io.fields import (
+    ACTION,
+    VALUE,
+    event_counts,
+    flatten,
+    has_data,
+    named_fields,
+    thing_fields,
+)
 from profiler.learn.targets import Prediction
 from profiler.model.engine import Fit
 from profiler.model.model import Model
 from profiler.model.recipe import Recipe
 from profiler.parallel import in_order
 from profiler.profiling.analysis.tables import Rows, excerpt
-from profiler.profiling.inputs import TEXT, has_text
+from profiler.profiling.forms import Distribution
+from profiler.profiling.inputs import TEXT, contents_of
 from profiler.profiling.record import by_head, record_of
 from profiler.profiling.scoring import score
 from profiler.profiling.tagging import ID
@@ -29,6 +39,7 @@ NEXT_USERS = 100
 RARE_MISS = 0.05
 #: Characters of a user's text that are shown beside their id.
 EXCERPT = 200
+_CONTENTS = "contents"
 
 
 def for_audit(recipe: Recipe) -> Recipe:
@@ -49,8 +60,8 @@ def doubtful_labels(
     held: Dataset, predictions: Mapping[str, Prediction], top: int | None
 ) -> dict[str, dict[str, Any]]:
     """For each target, the labels that held-out ``predictions`` dispute, least probable first."""
-    written, found = np.flatnonzero(has_text(held.inputs)), {}
-    ids, texts = pd.Series(held.ids).tolist(), held.inputs[TEXT].tolist()
+    written, found = np.flatnonzero(has_data(held.inputs)), {}
+    ids = pd.Series(held.ids).tolist()
     for name, everyone in predictions.items():
         column = labels_of(held)[name].iloc[written]
         labels, prediction = known_rows(column, everyone.take(written))
@@ -65,7 +76,7 @@ def doubtful_labels(
         )
         rows = [
             {ID: ids[row], "label": label, "probability": chance, "suggested": suggested}
-            | {TEXT: excerpt(texts[row], EXCERPT)}
+            | {TEXT: _excerpt(held.inputs, row)}
             for row, label, chance, suggested in doubts
         ]
         found[name] = {"labels": len(labels), "disputed": int(disputed.sum()), "suspects": rows}
@@ -92,30 +103,50 @@ def worth_labelling(
     model: Model, batches: Iterable[Dataset], top: int | None, jobs: int | None
 ) -> tuple[int, Rows]:
     """How many users there are, and those of whom the model is least sure, in flat memory."""
-    characters = record_of(model).characters
-    usual = float(np.median(characters.edges)) if characters.users else 1.0
+    record = record_of(model)
 
-    def weighed(batch: Dataset) -> pd.DataFrame:
-        texts = batch.inputs[TEXT]
-        # The model is unsure of anyone who wrote next to nothing, but their label teaches little.
-        amount = np.minimum([len(text) / usual for text in texts], 1) * has_text(batch.inputs)
-        worth = _uncertainty(score(model, batch.inputs, 1)) * amount
-        return pd.DataFrame(
-            {ID: list(batch.ids), "worth": worth, TEXT: texts.to_numpy()}, dtype=object
-        )
+    def worthiest(users: pd.DataFrame) -> pd.DataFrame:
+        users = users.sort_values("worth", ascending=False, kind="stable")
+        return users.drop_duplicates(_CONTENTS).head(top or NEXT_USERS)
 
-    users, best = 0, pd.DataFrame(columns=[ID, "worth", TEXT], dtype=object)
+    def weighed(batch: Dataset) -> tuple[int, pd.DataFrame]:
+        inputs = batch.inputs
+        # The model is unsure of anyone who did next to nothing, but their label teaches little.
+        amount = _against_usual(np.array([len(text) for text in inputs[TEXT]]), record.characters)
+        if "events" in record.events:
+            amount = np.maximum(
+                amount, _against_usual(event_counts(inputs), record.events["events"])
+            )
+        worth = _uncertainty(score(model, inputs, 1)) * amount * has_data(inputs)
+        users = {ID: list(batch.ids), "worth": worth, _CONTENTS: contents_of(inputs)}
+        own = worthiest(pd.DataFrame(users, dtype=object)[worth > 0])
+        excerpts = pd.Series([_excerpt(inputs, row) for row in own.index], own.index, object)
+        return len(batch), own.assign(**{TEXT: excerpts})
+
+    users, best = 0, pd.DataFrame(columns=[ID, "worth", _CONTENTS, TEXT], dtype=object)
     with step("Weighing unlabelled users") as advance:
-        for frame in in_order(weighed, filter(len, batches), jobs):
-            users += len(frame)
-            best = pd.concat([best, frame[frame["worth"] > 0]])
-            best = best.sort_values("worth", ascending=False, kind="stable").drop_duplicates(TEXT)
-            best = best.head(top or NEXT_USERS)
-            advance(len(frame))
+        for count, frame in in_order(weighed, filter(len, batches), jobs):
+            users, best = users + count, worthiest(pd.concat([best, frame]))
+            advance(count)
     rows = best.itertuples(index=False)
-    return users, [
-        {ID: id, "worth": float(worth), TEXT: excerpt(text, EXCERPT)} for id, worth, text in rows
-    ]
+    return users, [{ID: id, "worth": float(worth), TEXT: text} for id, worth, _, text in rows]
+
+
+def _against_usual(amounts: Array, training: Distribution) -> Array:
+    """Amounts as a share of a usual training user's, up to 1."""
+    usual = float(np.median(training.edges)) if len(training.edges) else training.mean
+    return np.asarray(np.minimum(amounts / max(usual, 1), 1))
+
+
+def _excerpt(inputs: pd.DataFrame, row: int) -> str:
+    """The start of a user's text or, if they have none, of their items or values."""
+    text, names = inputs[TEXT].iloc[row], list(inputs.columns)
+    for name in [*thing_fields(names), *named_fields(names, ACTION, VALUE)]:
+        if not text.strip():
+            cells = flatten(inputs[name].iloc[row : row + 1])[1][:EXCERPT].to_pylist()
+            shown = (one if isinstance(one, str) else f"{one:g}" for one in cells if pd.notna(one))
+            text = "\t".join(filter(None, shown))
+    return excerpt(text, EXCERPT)
 
 
 def _uncertainty(predictions: Mapping[str, Prediction]) -> Array:

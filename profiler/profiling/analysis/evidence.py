@@ -1,7 +1,7 @@
 """Why one user got their tags: leave out each text and each word, and ask the model again."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -12,7 +12,8 @@ import pandas as pd
 from profiler.errors import ProfilerError
 from profiler.form import Array
 from profiler.io.events import fields_of
-from profiler.io.fields import has_data, text_fields
+from profiler.io.fields import has_data, text_fields, thing_fields
+from profiler.io.schema import Schema
 from profiler.learn.targets import Prediction
 from profiler.model.model import Model
 from profiler.profiling.analysis.behaviour import Titles, behaviour_evidence
@@ -27,6 +28,7 @@ from profiler.profiling.analysis.rescoring import (
     strongest,
     values_of,
 )
+from profiler.profiling.analysis.titles import titles_in
 from profiler.profiling.inputs import TEXT, field_columns, inputs_of, schema_of, side_columns
 from profiler.profiling.options import TOP
 from profiler.profiling.sogou import class_names
@@ -112,6 +114,22 @@ def explain_user(
         ]
         entries += own or [blank | {title: [] for title in lists}]
     return {"texts": written, **counts, "complete": complete, "targets": entries}
+
+
+def explain_row(
+    model: Model,
+    inputs: pd.DataFrame,
+    tables: Iterable[Any],
+    schema: Schema | None = None,
+    *,
+    top: int = 10,
+    names: str | None = None,
+) -> dict[str, Any]:
+    """`explain_user` for one row of inputs. ``tables`` and ``schema`` are as for `titles_in`."""
+    row = {str(name): inputs[name].tolist()[0] for name in inputs.columns}
+    wanted = {name: {*"\t".join(row[name]).split("\t")} - {""} for name in thing_fields(row)}
+    titles = titles_in(model, tables, wanted, schema)
+    return explain_user(model, row[TEXT], row, fields=row, titles=titles, top=top, names=names)
 
 
 def _one_user(

@@ -102,6 +102,8 @@ def inspect_model(model: Model) -> dict[str, Any]:
     """A model of any task: its recipe, targets, data, scores and members."""
     targets = {one.name: {"type": one.type, "classes": one.classes} for one in model.targets}
     about = {"kind": "model", "task": model.task, "recipe": model.settings, "targets": targets}
+    if fields := model.extras.get("fields"):
+        about["fields"] = fields
     return about | model.summary
 
 

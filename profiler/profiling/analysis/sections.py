@@ -1,6 +1,6 @@
 """The parts of HTML reports that are about users and their words."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +18,15 @@ from profiler.learn.targets import Prediction
 from profiler.limits import READABLE_TERM_USERS
 from profiler.model.model import Model
 from profiler.profiling.analysis.markers import marking_words
-from profiler.profiling.analysis.tables import drift_rows, group_rows, share_rows, word_rows
-from profiler.profiling.inputs import TEXT
+from profiler.profiling.analysis.tables import (
+    content_of,
+    drift_rows,
+    group_rows,
+    share_rows,
+    word_rows,
+)
+from profiler.profiling.analysis.titles import readable_again
+from profiler.profiling.inputs import TEXT, field_columns
 from profiler.tasks.job import Dataset, Job, labels_of
 from profiler.tasks.reporting import save_report
 
@@ -74,9 +81,20 @@ def _bands(
         }
 
 
-def words_section(model: Model, lang: str) -> Section:
-    """The words that most mark each class."""
-    tables = [Table(word_rows(classes), name) for name, classes in marking_words(model).items()]
+def words_section(model: Model, lang: str, joined: Iterable[Any] = ()) -> Section:
+    """The words and items that most mark each class. The ``joined`` tables name the items."""
+    marks = marking_words(model, tables=readable_again(joined))
+    tables = [Table(word_rows(classes), name) for name, classes in marks.items()]
+    if field_columns(model):
+        reading = say(
+            lang,
+            "The words, items and traits of each field that move the model most towards each "
+            "class, strongest first. Only words and items of at least five training users are "
+            "listed.",
+            "各字段中最能使模型倾向各类别的词、物品和特征，按影响从大到小排列。"
+            "只列出至少五位训练用户有过的词和物品。",
+        )
+        return Section(say(lang, "What marks each class", "各类别的标志"), [reading, *tables])
     reading = say(
         lang,
         "The words that move the model most towards each class, strongest first. Only words that "
@@ -101,12 +119,13 @@ def report_audience(result: Mapping[str, Any], job: Job, path: Path) -> None:
 def _audience_sections(result: Mapping[str, Any], lang: str) -> Iterator[Section]:
     reading = say(
         lang,
-        "{users:,} users, of whom {without_text:,} have no text and are left out. A share is "
-        'corrected for the mistakes that the model made on held-out users; "tagged" is what '
+        "{users:,} users, of whom {without_text:,} have no {content} and are left out. A share "
+        'is corrected for the mistakes that the model made on held-out users; "tagged" is what '
         'counting its tags would give, and "training" is the share among its training users.',
-        "共 {users:,} 位用户，其中 {without_text:,} 位没有文本，未计入。"
+        "共 {users:,} 位用户，其中 {without_text:,} 位没有{content}，未计入。"
         "占比已按模型在留出集上的误差校正；"
         "“标签占比”是直接统计标签的结果，“训练集”是训练用户中的占比。",
+        content=content_of(result, lang),
         users=result["users"],
         without_text=result["without_text"],
     )

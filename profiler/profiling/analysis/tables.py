@@ -9,10 +9,31 @@ Rows = list[dict[str, Any]]
 
 
 def word_rows(classes: Sequence[Mapping[str, Any]]) -> Rows:
-    """A row for each class of one target of `marking_words`."""
-    return [
-        {"class": one["class"], "words": [row["word"] for row in one["words"]]} for one in classes
-    ]
+    """A row for each class of one target of `marking_words`, or for each class and field."""
+    if not any("items" in one for one in classes):
+        return [
+            {"class": one["class"], "words": [row["word"] for row in one["words"]]}
+            for one in classes
+        ]
+    rows = []
+    for one in classes:
+        marks = {"text": [row["word"] for row in one["words"]]} if one["words"] else {}
+        for row in one["items"]:
+            marks.setdefault(row["field"], []).append(excerpt(row["name"] or row["item"], 40))
+        for row in one["fields"]:
+            marks.setdefault(row["field"], []).append(row["trait"])
+        rows += [
+            {"class": one["class"], "field": field, "marks": "; ".join(own)}
+            for field, own in marks.items()
+        ]
+    return rows
+
+
+def item_rows(items: Sequence[Mapping[str, Any]]) -> Rows:
+    """Rows of items, with a column of names only if any has one."""
+    if any(row.get("name") for row in items):
+        return [{**row, "name": excerpt(row["name"] or "", 60)} for row in items]
+    return [{key: cell for key, cell in row.items() if key != "name"} for row in items]
 
 
 def share_rows(audience: Mapping[str, Any], target: str) -> Rows:
@@ -30,6 +51,13 @@ def group_rows(audience: Mapping[str, Any], target: str) -> Rows:
         for value, group in audience.get("groups", {}).items()
         for row in share_rows(group, target)
     ]
+
+
+def content_of(audience: Mapping[str, Any], lang: str) -> str:
+    """What the users lack who are left out of an audience."""
+    if any(row["measure"] == "events" for row in audience["drift"]):
+        return say(lang, "text or events", "文本或行为")
+    return say(lang, "text", "文本")
 
 
 def drift_rows(audience: Mapping[str, Any], lang: str) -> Rows:
