@@ -108,11 +108,11 @@ def id_columns(
 
 def _with_ids_in_notes(cells: pd.Series, examples: Collection[str]) -> tuple[pd.Series, list[str]]:
     """Take the ids out of cells such as ``120 # by mail``. The cells themselves come second."""
-    noted = cells.str.strip().str.contains(_BETWEEN_WORDS)
+    noted = cells.str.strip().str.contains(_BETWEEN_WORDS, flags=re.UNICODE)
     if not noted.any() or any(re.search(_BETWEEN_WORDS, user) for user in examples):
         return cells, []
     shapes = set(map(ids.shape_of, examples))
-    words = cells[noted].str.split(_BETWEEN_WORDS, regex=True).explode()
+    words = cells[noted].str.split(_BETWEEN_WORDS, regex=True).explode().astype(STRING)
     words = words[[ids.shape_of(word) in shapes for word in words]]
     return pd.concat([cells[~noted], words]), cells[noted].tolist()
 
