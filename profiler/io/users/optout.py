@@ -108,7 +108,7 @@ def id_columns(
 
 def _with_ids_in_notes(cells: pd.Series, examples: Collection[str]) -> tuple[pd.Series, list[str]]:
     """Take the ids out of cells such as ``120 # by mail``. The cells themselves come second."""
-    noted = cells.str.strip().str.contains(_BETWEEN_WORDS, flags=re.UNICODE)
+    noted = cells.str.strip().str.contains(_BETWEEN_WORDS)
     if not noted.any() or any(re.search(_BETWEEN_WORDS, user) for user in examples):
         return cells, []
     shapes = set(map(ids.shape_of, examples))
