@@ -1,6 +1,6 @@
 """`Profiler`: user profiling as a scikit-learn estimator."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -16,21 +16,43 @@ from profiler.evaluate.intervals import widened_for_copies
 from profiler.evaluate.metrics import measure_all
 from profiler.evaluate.truth import class_truth, known_rows, tag_truth
 from profiler.form import Array
+from profiler.io.fields import named_fields
+from profiler.io.schema import KEYWORDS
 from profiler.learn.targets import Prediction, magnitude
 from profiler.model.labels import checked_weights
 from profiler.model.model import Model
 from profiler.model.recipe import Recipe
+from profiler.profiling.analyses import unlabelled_users
 from profiler.profiling.analysis.audience import size_audience
 from profiler.profiling.analysis.auditing import audit_fit, for_audit
-from profiler.profiling.analysis.evidence import explain_user
+from profiler.profiling.analysis.evidence import explain_row, explain_user
 from profiler.profiling.analysis.markers import marking_words
 from profiler.profiling.analysis.neighbours import similar
 from profiler.profiling.copies import with_copies
 from profiler.profiling.coverage import coverage_attrs
-from profiler.profiling.inputs import TEXT, open_model, sample_unlabelled, side_columns
+from profiler.profiling.data import read_labelled
+from profiler.profiling.frames import (
+    Read,
+    goes_by_id,
+    is_table,
+    labelled_job,
+    named_fields_of,
+    read_for_model,
+    read_rows,
+    roles_of,
+    with_joins,
+)
+from profiler.profiling.inputs import (
+    TEXT,
+    field_columns,
+    open_model,
+    sample_unlabelled,
+    schema_of,
+    side_columns,
+)
 from profiler.profiling.options import TOP
 from profiler.profiling.scoring import parts_of, score
-from profiler.profiling.tagging import Tagging, tag_columns, tag_users
+from profiler.profiling.tagging import ID, Tagging, tag_columns, tag_users
 from profiler.profiling.task import UserProfiling
 from profiler.profiling.training import recipe_to_retrain
 from profiler.profiling.validation import (
@@ -56,7 +78,7 @@ _DTYPES = {np.dtype(code).name: np.dtype(code) for code in "?bhiqBHIQefd"}
 
 
 class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """Learn users' tags, such as age or gender, from what they search and write.
+    """Learn users' tags, such as age or gender, from what they write and do.
 
     It is a scikit-learn classifier that does what ``profiler train`` does, for users in memory.
     One model can learn several targets: classes, sets of tags and numbers.
@@ -84,6 +106,19 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     features : list of str, default ()
         Side columns to learn from, such as a city. Users are then a DataFrame that has these
         columns and ``text``.
+    id_column : str, optional
+        The column of user ids in a DataFrame of events. By default it is found.
+    text_columns : list of str, default ()
+        The columns that hold what the users wrote. By default they are found.
+    item_columns : list of str, default ()
+        Columns of ids of things, such as products or apps. A cell may hold a list. With items,
+        actions or values, text is optional.
+    action_columns : list of str, default ()
+        Columns of what was done, such as view or buy.
+    value_columns : list of str, default ()
+        Columns of numbers that each event has, such as a price or a rating.
+    time_column : str, optional
+        The column that dates each event. With items, actions or values it is found by default.
     multi_label : list of str, default ()
         Targets with several tags a user. A column of lists is one without being named here.
     numeric : list of str, default ()
@@ -124,6 +159,12 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         pos: str | Sequence[str] | None = None,
         vectors: str | PathLike[str] | None = None,
         features: Sequence[str] = (),
+        id_column: str | None = None,
+        text_columns: Sequence[str] = (),
+        item_columns: Sequence[str] = (),
+        action_columns: Sequence[str] = (),
+        value_columns: Sequence[str] = (),
+        time_column: str | None = None,
         multi_label: Sequence[str] = (),
         numeric: Sequence[str] = (),
         random_state: RandomState = 0,
@@ -137,28 +178,42 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.pos = pos
         self.vectors = vectors
         self.features = features
+        self.id_column = id_column
+        self.text_columns = text_columns
+        self.item_columns = item_columns
+        self.action_columns = action_columns
+        self.value_columns = value_columns
+        self.time_column = time_column
         self.multi_label = multi_label
         self.numeric = numeric
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any, unlabelled: Any = None, sample_weight: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, unlabelled: Any = None, sample_weight: Any = None, *, join: Any = None
+    ) -> Self:
         """Learn from labelled users.
 
         Parameters
         ----------
         X : sequence or DataFrame
             For each user, a str or a list of str. With ``features``, a DataFrame that has those
-            columns and ``text``.
+            columns and ``text``. With a column's role among the parameters, or with ``join``, a
+            DataFrame that is read as a file is: a row for each event, or a row for each user with
+            lists in its cells. `Users.to_frame` gives a frame that needs no roles.
         y : sequence, dict or DataFrame
             One column of labels, or a column for each target. A label that is a list is a user's
             tags. A missing label is unknown, and that user's text is still learned from.
+            For a DataFrame of events, a table of ids and labels, which is read as ``--labels`` is.
         unlabelled : iterable or DataFrame, optional
             More users, who have no label. A bounded sample is used, so it may be a generator of
             any length.
         sample_weight : sequence of float, optional
             How much each user's labels count; by default all alike. Only the ratios matter, and a
             user of weight 0 is left out. `scores_` and ``min_precision`` count each user once.
+        join : DataFrame, path or list of those, optional
+            Tables of users or of items, whose columns are added to ``X`` by the column that each
+            shares with it. A pair ``(table, column)`` in the list names that column.
 
         Returns
         -------
@@ -171,21 +226,40 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         >>> model = Profiler().fit(users, {"gender": ["f", "m"] * 20})
         >>> model.classes_.tolist()
         ['f', 'm']
+
+        From a log, with a row for each event:
+
+        >>> import pandas as pd
+        >>> events = pd.DataFrame({"user_id": [*range(40)] * 2, "app": ["shop", "game"] * 40})
+        >>> labels = pd.DataFrame({"user_id": range(40), "gender": ["f", "m"] * 20})
+        >>> model = Profiler(item_columns=["app"]).fit(events, labels)
+        >>> model.predict(pd.DataFrame({"user_id": ["u7", "u7"], "app": "game"})).to_dict()
+        {'gender': {'u7': 'm'}}
         """
-        task, job = UserProfiling(), self._job()
-        everyone = _dataset(X, y, job)
-        if sample_weight is not None:
-            weights = checked_weights(sample_weight, len(everyone))
-            everyone = replace(everyone, sample_weight=weights).take(np.flatnonzero(weights))
-        data = _for_training(everyone, job, unlabelled)
+        task, job = UserProfiling(), self._job(join)
+        by_id = is_table(X, job) and goes_by_id(y, X, job)
+        if by_id:
+            _refuse_with_ids(sample_weight=sample_weight)
+            data = task.read(labelled_job(X, y, job, unlabelled))
+        else:
+            everyone = _dataset(X, y, job)
+            if sample_weight is not None:
+                weights = checked_weights(sample_weight, len(everyone))
+                everyone = replace(everyone, sample_weight=weights).take(np.flatnonzero(weights))
+            data = _for_training(everyone, job, unlabelled)
         model = task.finished(task.train_on(data, task.choose_recipe(self.recipe), job))
-        if is_one_dimensional(y):
+        if is_one_dimensional(y) and not by_id:
             model = replace(model, extras={**model.extras, _Y_DTYPE: str(getattr(y, "dtype", ""))})
         self.model_ = model
         return self
 
     def predict(
-        self, X: Any, *, min_precision: float | None = None, names: str | None = None
+        self,
+        X: Any,
+        *,
+        min_precision: float | None = None,
+        names: str | None = None,
+        join: Any = None,
     ) -> Array | pd.DataFrame:
         """Predict each user's labels, in the shape that ``y`` had in `fit`.
 
@@ -198,13 +272,16 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             others get a missing label. By default nobody is held back.
         names : {"en", "zh"}, optional
             Put the Sogou data's codes in words of this language. By default labels are as given.
+        join : DataFrame, path or list of those, optional
+            Tables to add columns from, as for `fit`.
 
         Returns
         -------
         ndarray or DataFrame
             If ``y`` was one-dimensional, an array with a label for every user, as scikit-learn
             expects. Otherwise, and for a model from ``profiler train``, a DataFrame with a column
-            for each target, in which a user who wrote nothing has missing labels.
+            for each target, in which a user with no data has missing labels. For a DataFrame of
+            events, it is indexed by the users' ids, in the order of their first events.
 
         Examples
         --------
@@ -215,7 +292,8 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         0      f
         1      m
         """
-        tagging, inputs = Tagging(min_precision, names=names), self._inputs(X)
+        tagging, users = Tagging(min_precision, names=names), self._read(X, join)
+        inputs = users.inputs
         predictions = self._score_for(tagging, inputs)
         if _Y_DTYPE in self._model.extras:
             ((name, prediction),) = predictions.items()
@@ -229,11 +307,13 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             )
         columns = tag_columns(self._model, inputs, tagging, predictions)
         tags = {target.name: _plain(columns[target.name]) for target in self._model.targets}
-        frame = pd.DataFrame(tags, index_of(X), copy=False)
+        frame = pd.DataFrame(tags, users.index, copy=False)
         frame.attrs = coverage_attrs(self._model, inputs, tagging, predictions)
         return frame
 
-    def tag(self, X: Any, ids: Sequence[Any] | None = None, **options: Any) -> pd.DataFrame:
+    def tag(
+        self, X: Any, ids: Sequence[Any] | None = None, *, join: Any = None, **options: Any
+    ) -> pd.DataFrame:
         """Make the table that ``profiler predict`` writes: ids, labels and confidences.
 
         Parameters
@@ -241,7 +321,10 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         X : sequence or DataFrame
             Users, as for `fit`.
         ids : sequence, optional
-            An id for each user. By default the index of ``X``, or else positions from 0.
+            An id for each user. By default those in a DataFrame of events, or the index of ``X``,
+            or else positions from 0.
+        join : DataFrame, path or list of those, optional
+            Tables to add columns from, as for `fit`.
         **options
             ``min_precision`` and ``names``, as for `predict`. ``probabilities=True`` adds a column
             for each class, ``tag_empty=True`` also tags users who wrote nothing, and
@@ -259,20 +342,22 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         >>> model.tag(["口红 推荐"], ids=["u7"]).columns.tolist()
         ['user_id', 'gender', 'gender_confidence']
         """
-        tagging, inputs = Tagging(**options), self._inputs(X)
-        ids = validate_ids(X, ids, len(inputs))
+        tagging, users = Tagging(**options), self._read(X, join)
+        inputs, ids = users.inputs, validate_ids(users.index, ids, len(users.inputs))
         predictions = self._score_for(tagging, inputs)
         tags = tag_users(self._model, ids, inputs, tagging, predictions)
         tags.attrs = coverage_attrs(self._model, inputs, tagging, predictions)
-        return tags if (index := index_of(X)) is None else tags.set_axis(index)
+        return tags if users.index is None or users.is_log else tags.set_axis(users.index)
 
-    def predict_proba(self, X: Any) -> Any:
+    def predict_proba(self, X: Any, *, join: Any = None) -> Any:
         """Estimate the probability of each class or tag.
 
         Parameters
         ----------
         X : sequence or DataFrame
             Users, as for `fit`.
+        join : DataFrame, path or list of those, optional
+            Tables to add columns from, as for `fit`.
 
         Returns
         -------
@@ -287,10 +372,10 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         >>> model.predict_proba(["口红 推荐", "篮球 比分"]).round().tolist()
         [[1.0, 0.0], [0.0, 1.0]]
         """
-        predictions = score(self._model, self._inputs(X), self.n_jobs)
+        predictions = score(self._model, self._read(X, join).inputs, self.n_jobs)
         return _one_or_list([p.probabilities for p in predictions.values() if p.target.classes])
 
-    def evaluate(self, X: Any, y: Any) -> dict[str, dict[str, Any]]:
+    def evaluate(self, X: Any, y: Any, *, join: Any = None) -> dict[str, dict[str, Any]]:
         """Measure the model on labelled users whom it has not seen.
 
         Parameters
@@ -299,6 +384,8 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             Users, as for `fit`.
         y : sequence, dict or DataFrame
             Their labels, as for `fit`.
+        join : DataFrame, path or list of those, optional
+            Tables to add columns from, as for `fit`.
 
         Returns
         -------
@@ -314,12 +401,11 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         >>> figures["accuracy"], figures["accuracy_baseline"]
         (1.0, 0.5)
         """
-        inputs = self._inputs(X)
-        labels = self._labels(y, len(inputs))
+        inputs, labels = self._labelled(X, y, join)
         scores = measure_all(labels, score(self._model, inputs, self.n_jobs))
         return widened_for_copies(scores, with_copies(Dataset(range(len(inputs)), inputs)).groups)
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+    def score(self, X: Any, y: Any, sample_weight: Any = None, *, join: Any = None) -> float:
         """Sum the model up in one figure, for model selection. Higher is better.
 
         Parameters
@@ -330,6 +416,8 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             Their labels, as for `fit`.
         sample_weight : sequence of float, optional
             How much each user counts; by default all alike.
+        join : DataFrame, path or list of those, optional
+            Tables to add columns from, as for `fit`.
 
         Returns
         -------
@@ -344,10 +432,10 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         >>> model.score(["口红 推荐", "篮球 比分"], ["f", "f"], sample_weight=[3, 1])
         0.75
         """
-        inputs = self._inputs(X)
+        inputs, labels = self._labelled(X, y, join)
         weights = checked_weights(sample_weight, len(inputs))
         rows = np.flatnonzero(weights)
-        labels = self._labels(y, len(inputs)).iloc[rows]
+        labels = labels.iloc[rows]
         everyone = score(self._model, inputs, self.n_jobs)
         predictions = {name: one.take(rows) for name, one in everyone.items()}
         scored = measure_all(labels, predictions)  # It says which targets have no labels.
@@ -355,24 +443,28 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def explain(
         self,
-        user: str | Sequence[str] | None = None,
+        user: str | Sequence[str] | pd.DataFrame | Mapping[str, Any] | None = None,
         side: Mapping[str, Any] | None = None,
         *,
         top: int = 10,
         names: str | None = None,
+        join: Any = None,
     ) -> dict[str, Any]:
-        """Show the words that mark each class, or the evidence for one user's tags.
+        """Show the words and items that mark each class, or the evidence for one user's tags.
 
         Parameters
         ----------
-        user : str or list of str, optional
-            One user's texts. Without it, the whole model is explained.
+        user : str, list of str, DataFrame or dict, optional
+            One user's texts, or their rows of a DataFrame as for `fit`, or their one row as a dict.
+            Without it, the whole model is explained.
         side : dict, optional
             That user's side columns, if the model has ``features``.
         top : int, default 10
-            How many words and texts to list.
+            How many words, texts and items to list.
         names : {"en", "zh"}, optional
             Put the Sogou data's codes in words of this language. By default labels are as given.
+        join : DataFrame, path or list of those, optional
+            Tables to add columns from, as for `fit`. They also give items their names.
 
         Returns
         -------
@@ -388,20 +480,37 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         ('f', '口红')
         """
         if user is None:
-            return marking_words(self._model, top, names)
-        return explain_user(self._model, user, side, top=top, names=names)
+            return marking_words(self._model, top, names, self._model_job(join).options["join"])
+        is_row = isinstance(user, Mapping) or (isinstance(user, pd.Series) and TEXT in user.index)
+        if not is_row and not isinstance(user, pd.DataFrame):
+            return explain_user(self._model, user, side, top=top, names=names)  # type: ignore[arg-type]
+        frame = user if isinstance(user, pd.DataFrame) else pd.DataFrame([dict(user)])  # type: ignore[arg-type]
+        one = read_for_model(frame.assign(**(side or {})), self._model_job(join))
+        if len(one.inputs) != 1:
+            raise ProfilerError(
+                f"explain takes the rows of one user; these are of {len(one.inputs):,}"
+            )
+        evidence = explain_row(
+            self._model, one.inputs, one.tables, one.schema, top=top, names=names
+        )
+        return {ID: one.index[0], **evidence} if one.is_log and one.index is not None else evidence
 
-    def audience(self, X: Any, by: Any = None, *, names: str | None = None) -> dict[str, Any]:
+    def audience(
+        self, X: Any, by: Any = None, *, names: str | None = None, join: Any = None
+    ) -> dict[str, Any]:
         """Estimate each class's share of some users, corrected for the model's mistakes.
 
         Parameters
         ----------
         X : sequence or DataFrame
             Users, as for `fit`.
-        by : sequence, optional
-            A group for each user, such as a channel. Each group is then sized too.
+        by : str or sequence, optional
+            A column of ``X`` or of a joined table, or a group for each user, such as a channel.
+            Each group is then sized too.
         names : {"en", "zh"}, optional
             Put the Sogou data's codes in words of this language. By default labels are as given.
+        join : DataFrame, path or list of those, optional
+            Tables to add columns from, as for `fit`.
 
         Returns
         -------
@@ -415,16 +524,26 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         >>> model.audience(["口红 推荐", "篮球 比分", "篮球 鞋"])["users"]
         3
         """
-        inputs, groups = self._inputs(X), None if by is None else pd.Series(by)
+        users = self._read(X, join, [by] if isinstance(by, str) else [])
+        inputs, groups = users.inputs, None
+        if by is not None:
+            groups = users.columns[by] if isinstance(by, str) else pd.Series(by)
         if groups is not None and len(groups) != len(inputs):
             raise ProfilerError(f"by needs a group for each of the {len(inputs):,} users")
         batches = (
             (part, None if groups is None else groups.iloc[part.index]) for part in parts_of(inputs)
         )
-        return size_audience(self._model, batches, names=names, jobs=self.n_jobs)
+        result = size_audience(self._model, batches, names=names, jobs=self.n_jobs)
+        return {"by": by, **result} if isinstance(by, str) else result
 
     def audit(
-        self, X: Any, y: Any, ids: Sequence[Any] | None = None, *, top: int | None = None
+        self,
+        X: Any,
+        y: Any,
+        ids: Sequence[Any] | None = None,
+        *,
+        top: int | None = None,
+        join: Any = None,
     ) -> dict[str, Any]:
         """Find the labels most likely to be wrong, and the users most worth labelling next.
 
@@ -437,9 +556,12 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         y : sequence, dict or DataFrame
             Their labels, as for `fit`.
         ids : sequence, optional
-            An id for each user. By default the index of ``X``, or else positions from 0.
+            An id for each user. By default those in a DataFrame of events, or the index of ``X``,
+            or else positions from 0.
         top : int, optional
             The length of each list. By default every disputed label, and 100 users to label.
+        join : DataFrame, path or list of those, optional
+            Tables to add columns from, as for `fit`.
 
         Returns
         -------
@@ -454,26 +576,36 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         >>> suspect["user_id"], suspect["suggested"]
         (0, 'f')
         """
-        task, job = UserProfiling(), self._job()
-        everyone = _dataset(X, y, job)
-        everyone = replace(everyone, ids=validate_ids(X, ids, len(everyone)))
-        data = _for_training(everyone, job)
+        task, job = UserProfiling(), self._job(join)
+        unlabelled: Iterable[Dataset]
+        if is_table(X, job) and goes_by_id(y, X, job):
+            _refuse_with_ids(ids=ids)
+            job = labelled_job(X, y, job)
+            data = task.read(job)
+            unlabelled = unlabelled_users(job, data)
+        else:
+            everyone = _dataset(X, y, job)
+            if ids is not None:
+                everyone = replace(everyone, ids=validate_ids(None, ids, len(everyone)))
+            data = _for_training(everyone, job)
+            unlabelled = [everyone.take(np.flatnonzero(labels_of(everyone).isna().all(axis=1)))]
         fitted = task.fit(data, for_audit(task.choose_recipe(self.recipe)), job)
-        unlabelled = everyone.take(np.flatnonzero(labels_of(everyone).isna().all(axis=1)))
-        return audit_fit(data, fitted, [unlabelled], TOP.value(top), job.jobs)
+        return audit_fit(data, fitted, unlabelled, TOP.value(top), job.jobs)
 
-    def user_vectors(self, X: Any) -> Array:
+    def user_vectors(self, X: Any, *, join: Any = None) -> Array:
         """Describe each user by a vector, for clustering and for finding look-alikes.
 
         Parameters
         ----------
         X : sequence or DataFrame
             Users, as for `fit`.
+        join : DataFrame, path or list of those, optional
+            Tables to add columns from, as for `fit`.
 
         Returns
         -------
         ndarray
-            A row for each user, made from the model's word vectors.
+            A row for each user, made from the model's word vectors and each field's item vectors.
 
         Examples
         --------
@@ -482,22 +614,26 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         >>> model.user_vectors(["口红 推荐", "篮球 比分"]).shape
         (2, 64)
         """
-        return user_vectors(self._model, self._inputs(X))
+        return user_vectors(self._model, self._read(X, join).inputs)
 
-    def similar(self, word: str, count: int = 10) -> list[tuple[str, float]]:
-        """Find the words whose vectors are nearest to a word's.
+    def similar(
+        self, word: str, count: int = 10, *, field: str | None = None
+    ) -> list[tuple[str, float]]:
+        """Find the words or items whose vectors are nearest to a word's or an item's.
 
         Parameters
         ----------
         word : str
-            A word that the model has a vector for.
+            A word, or an item's id, that the model has a vector for.
         count : int, default 10
             How many words to give at most.
+        field : str, optional
+            The column to look in. By default the first that has it: those of items, then the text.
 
         Returns
         -------
         list of (str, float)
-            Each word with its cosine, nearest first.
+            Each word or id with its cosine, nearest first.
 
         Examples
         --------
@@ -506,7 +642,7 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         >>> len(model.similar("口红", 2))
         2
         """
-        rows = similar(self._model, word, count)
+        rows = similar(self._model, word, count, field)
         return [(row.get("word") or row["item"], row["similarity"]) for row in rows]
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -554,10 +690,29 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tagging.check(self._model)
         return score(self._model, inputs, self.n_jobs)
 
-    def _inputs(self, X: Any) -> pd.DataFrame:
-        inputs = validate_users(X, side_columns(self._model))
-        check_inputs(self._model, inputs)
-        return inputs
+    def _model_job(self, join: Any) -> Job:
+        """A job that reads users for the model. A schema, if it has one, gives the roles."""
+        schema = schema_of(self._model)
+        options = {} if schema and schema.columns else {"id_column": self.id_column}
+        return with_joins(UserProfiling().make_job("predict", [], options, model=self._model), join)
+
+    def _read(self, X: Any, join: Any, more_columns: Sequence[str] = ()) -> Read:
+        if join is None and not more_columns and not isinstance(X, pd.DataFrame):
+            model = self._model  # Texts are often scored one at a time, so no job is made for them.
+            users = Read(validate_users(X, side_columns(model), field_columns(model)), index_of(X))
+        else:
+            users = read_for_model(X, self._model_job(join), more_columns)
+        check_inputs(self._model, users.inputs)
+        return users
+
+    def _labelled(self, X: Any, y: Any, join: Any) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The inputs and the labels of some users."""
+        job = self._model_job(join)
+        if is_table(X, job) and goes_by_id(y, X, job):
+            data = read_labelled(labelled_job(X, y, job))
+            return data.inputs, labels_of(data)
+        inputs = self._read(X, join).inputs
+        return inputs, self._labels(y, len(inputs))
 
     def _labels(self, y: Any, users: int) -> pd.DataFrame:
         """The labels to compare predictions with."""
@@ -572,17 +727,18 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 )
         return labels
 
-    def _job(self) -> Job:
+    def _job(self, join: Any) -> Job:
         """The parameters as a ``train`` job. Each one is checked by the `Option` of its name."""
         task = UserProfiling()
         parameters = self.get_params(deep=False)
-        parameters |= {"feature": self.features, "jobs": self.n_jobs}
+        parameters |= {option: parameters.get(own) for option, own in KEYWORDS.items()}
+        parameters["jobs"] = self.n_jobs
         parameters["seed"] = seed_of(self.random_state)
         # On the command line these can only be files. Here they may be the words themselves.
         words = {name: parameters.pop(name) for name in ("user_dict", "stop_words")}
         names = [option.name for option in task.options_of("train") if option.name in parameters]
         job = task.make_job("train", [], {name: _listed(parameters[name]) for name in names})
-        return replace(job, options={**job.options, **words})
+        return with_joins(replace(job, options={**job.options, **words}), join)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -625,6 +781,7 @@ def load(path: str | PathLike[str]) -> Profiler:
         multi_label=[target.name for target in model.targets if target.type == "tags"],
         numeric=[target.name for target in model.targets if target.type == "number"],
         random_state=model.summary["seed"],
+        **roles_of(model),
     )
     loaded.model_ = model
     return loaded
@@ -639,19 +796,44 @@ def _dataset(X: Any, y: Any, job: Job) -> Dataset:
     is_unnamed = is_one_dimensional(y) and getattr(y, "name", None) is None
     labels = validate_labels(y, named if is_unnamed and len(named) == 1 else ())
     types = target_types(labels, multi_label, numeric)
-    inputs = validate_users(X, list(job.options["feature"]))
-    if len(inputs) != len(labels):
-        raise ProfilerError(f"there are {len(inputs):,} rows and {len(labels):,} rows of labels")
-    return Dataset(range(len(labels)), inputs, labels, types, record={"rows": len(labels)})
+    if is_table(X, job):
+        data = read_rows(X, job)
+        if len(data) != len(X):
+            raise ProfilerError(
+                f"the {len(X):,} rows are of {len(data):,} users, so the labels must say whose "
+                "they are; give a DataFrame with a column of user ids"
+            )
+    else:
+        inputs = validate_users(X, list(job.options["feature"]), named_fields_of(X, job.options))
+        data = Dataset(validate_ids(index_of(X), None, len(inputs)), inputs)
+    if len(data) != len(labels):
+        raise ProfilerError(f"there are {len(data):,} rows and {len(labels):,} rows of labels")
+    return Dataset(
+        data.ids, data.inputs, labels, types, record={"rows": len(labels), **data.record}
+    )
 
 
 def _for_training(everyone: Dataset, job: Job, unlabelled: Any = None) -> Dataset:
     """The users who have a label, with a sample of the others, as the commands read them."""
     has_label = labels_of(everyone).notna().any(axis=1).to_numpy()
     data, features = everyone.take(np.flatnonzero(has_label)), list(job.options["feature"])
+    if unlabelled is not None and is_table(
+        unlabelled, replace(job, options={**job.options, "join": []})
+    ):
+        unlabelled = read_rows(unlabelled, job).inputs
     others = [everyone.inputs[~has_label], *([] if unlabelled is None else [unlabelled])]
-    batches = (batch for users in others for batch in validate_in_batches(users, features))
-    return with_copies(replace(data, unlabelled=sample_unlabelled(batches, data.inputs[TEXT])))
+    fields = named_fields(data.inputs.columns)
+    batches = (batch for users in others for batch in validate_in_batches(users, features, fields))
+    return with_copies(replace(data, unlabelled=sample_unlabelled(batches, data.inputs)))
+
+
+def _refuse_with_ids(**arguments: Any) -> None:
+    for name, value in arguments.items():
+        if value is not None:
+            raise ProfilerError(
+                f"{name} goes by position, and these labels go by id; give a row for each user, "
+                "as read_users(...).to_frame() does"
+            )
 
 
 def _weighted(labels: pd.Series, prediction: Prediction, weights: Array) -> float:

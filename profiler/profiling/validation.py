@@ -7,23 +7,34 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from scipy.sparse import issparse
 
 from profiler.errors import ProfilerError, require_choice
-from profiler.profiling.inputs import TEXT, inputs_of
+from profiler.io.events import fields_of
+from profiler.io.fields import EVENT_TYPES, event_fields, kind_of, text_fields
+from profiler.model.model import Model
+from profiler.profiling.inputs import TEXT, inputs_of, schema_of
 from profiler.text.tokens import Tokens
 
 BATCH_USERS = 2048
 
 
-def validate_users(users: Any, features: list[str]) -> pd.DataFrame:
-    """Texts, or a frame with ``text`` and the ``features``, as the engine takes them."""
+def validate_users(
+    users: Any, features: list[str], fields: Sequence[str] = (), model: Model | None = None
+) -> pd.DataFrame:
+    """Texts, or a frame with ``text``, the ``features`` and the ``fields``, as a model takes them.
+
+    Plain lists are read by the schema of the ``model``, if there is one.
+    """
     if isinstance(users, Tokens):
         raise ProfilerError("Profiler tokenises for itself: give it texts, and user_dict if needed")
     if issparse(users):
         raise ProfilerError("Profiler makes its own features: give it texts, not a sparse matrix")
     users = _iterable(users)
     is_frame = isinstance(users, pd.DataFrame)
+    if fields:
+        return _with_fields(users, features, fields, model)
     if not features and not (is_frame and users.shape[1] > 1):
         return inputs_of(users)
     if lacking := [name for name in (TEXT, *features) if not is_frame or name not in users]:
@@ -31,17 +42,40 @@ def validate_users(users: Any, features: list[str]) -> pd.DataFrame:
     return inputs_of(users[TEXT], users[features])
 
 
-def validate_in_batches(users: Any, features: list[str]) -> Iterator[pd.DataFrame]:
+def _with_fields(
+    users: Any, features: list[str], fields: Sequence[str], model: Model | None
+) -> pd.DataFrame:
+    if lacking := [n for n in (*fields, *features) if n not in getattr(users, "columns", ())]:
+        raise ProfilerError(
+            f"the users must be a DataFrame of events, or one with a row a user and a column "
+            f"{lacking[0]!r}"
+        )
+    # The lists of `Users.to_frame` are clean and in order already.
+    is_read = all(
+        users[name].dtype == pd.ArrowDtype(pa.large_list(EVENT_TYPES[str(kind_of(name))]))
+        and not users[name].hasnans
+        for name in event_fields(fields)
+    )
+    unread = text_fields(fields) if is_read else fields
+    read = fields_of({name: users[name].tolist() for name in unread}, model and schema_of(model))
+    own = users[list(fields)].reset_index(drop=True).assign(**{str(n): c for n, c in read.items()})
+    texts = users[TEXT] if TEXT in users else own[text_fields(fields)]
+    return inputs_of(texts, users[features], own)
+
+
+def validate_in_batches(
+    users: Any, features: list[str], fields: Sequence[str] = ()
+) -> Iterator[pd.DataFrame]:
     """Like `validate_users`, in batches, so that a generator of users is never held whole."""
     if isinstance(users, pd.DataFrame):
         for start in range(0, len(users), BATCH_USERS):
-            yield validate_users(users.iloc[start : start + BATCH_USERS], features)
+            yield validate_users(users.iloc[start : start + BATCH_USERS], features, fields)
     elif isinstance(users, Tokens | str | bytes | Mapping) or not isinstance(users, Iterable):
         yield validate_users(users, features)  # This raises the error that fits.
     else:
         remaining = iter(users)
         while batch := list(islice(remaining, BATCH_USERS)):
-            yield validate_users(batch, features)
+            yield validate_users(batch, features, fields)
 
 
 def validate_labels(y: Any, names: Sequence[str] = ()) -> pd.DataFrame:
@@ -141,10 +175,10 @@ def index_of(users: Any) -> pd.Index | None:
     return users.index if isinstance(users, pd.Series | pd.DataFrame) else None
 
 
-def validate_ids(users: Any, ids: Sequence[Any] | None, count: int) -> list[Any]:
-    """``ids``, or else the index of a Series or frame of users, or else their positions."""
+def validate_ids(index: pd.Index | None, ids: Sequence[Any] | None, count: int) -> list[Any]:
+    """``ids``, or else the users' index, or else their positions."""
     if ids is None:
-        return list(range(count) if (index := index_of(users)) is None else index)
+        return list(range(count) if index is None else index)
     if len(ids) != count:
         raise ProfilerError(f"there are {count:,} users and {len(ids):,} ids")
     return list(ids)
