@@ -1,7 +1,7 @@
 """Finding copies of a user among events: bots, replayed logs and second accounts.
 
-Two users are copies if they have nearly the same items, or nearly the same whole events, and what
-they share is too detailed to be chance. One book is not, nor is a course that many others took.
+Two users are copies if they have nearly the same events, whatever their times, and what they share
+is too detailed to be chance. One book is not, nor is a course that many others took.
 """
 
 from math import log2
@@ -12,7 +12,15 @@ from scipy.sparse import csr_array
 
 from profiler.events.arrays import combined, distinct_pairs, ids_of, numbers_of
 from profiler.form import Array
-from profiler.io.fields import TIME, VALUE, event_counts, event_fields, item_fields, kind_of
+from profiler.io.fields import (
+    ACTION,
+    VALUE,
+    event_counts,
+    item_fields,
+    kind_of,
+    named_fields,
+    time_fields,
+)
 from profiler.text.copies import BINS, DETAIL_BITS, EMPTY, similar_pairs
 
 #: Copies share at least this many terms, which are this part of each one's.
@@ -25,12 +33,18 @@ CATALOGUE_PART = 0.9
 
 def copied_events(inputs: pd.DataFrame) -> Array:
     """Pairs of rows that are copies of one user, by the fields of events."""
-    by_field = [_item_terms(inputs, field) for field in item_fields(inputs.columns)]
-    # The finest column decides: many users have the same brands.
-    terms = sorted(by_field, key=lambda matrix: matrix.shape[1])[-1:]
-    if len(event_fields(inputs.columns)) > len(by_field):
-        terms.append(_whole_events(inputs))
-    return np.concatenate([np.zeros((0, 2), np.intp), *map(_copies, terms)])
+    fields, owners = inputs.columns, np.repeat(np.arange(len(inputs)), event_counts(inputs))
+    items = [ids_of(inputs, field) for field in item_fields(fields)]
+    # A term is an item of the finest column, with all else that its event holds.
+    finest = max(items, key=lambda ids: len(pd.unique(ids.hashes)), default=None)
+    events = np.arange(len(owners)) if finest is None else finest.events
+    terms = np.zeros(len(events), np.uint32) if finest is None else finest.hashes
+    for field in named_fields(fields, ACTION, VALUE):
+        terms = combined(terms, _cell_hashes(inputs, field)[events])
+    # A replayed log has other times. But where there are few items, only the times tell.
+    timed = [combined(terms, _cell_hashes(inputs, field)[events]) for field in time_fields(fields)]
+    presences = (_presence(owners[events], one, len(inputs)) for one in (terms, *timed))
+    return np.concatenate([*map(_copies, presences)])
 
 
 def describes_items(inputs: pd.DataFrame, column: str) -> bool:
@@ -47,23 +61,13 @@ def describes_items(inputs: pd.DataFrame, column: str) -> bool:
     return False
 
 
-def _item_terms(inputs: pd.DataFrame, field: str) -> csr_array:
-    items = ids_of(inputs, field)
-    return _presence(items.owners, items.hashes, len(inputs))
-
-
-def _whole_events(inputs: pd.DataFrame) -> csr_array:
-    """A term for each event, made of all its fields."""
-    owners = np.repeat(np.arange(len(inputs)), event_counts(inputs))
-    hashes = np.zeros(len(owners), np.uint32)
-    for field in event_fields(inputs.columns):
-        if kind_of(field) in (VALUE, TIME):
-            cells = pd.util.hash_array(numbers_of(inputs, field)[1])
-        else:
-            ids = ids_of(inputs, field)
-            cells = np.bincount(ids.events, ids.hashes, len(owners)).astype(np.uint64)
-        hashes = combined(hashes, cells.astype(np.uint32))
-    return _presence(owners, hashes, len(inputs))
+def _cell_hashes(inputs: pd.DataFrame, field: str) -> Array:
+    """A hash of each event's action, value or time."""
+    if kind_of(field) != ACTION:
+        return pd.util.hash_array(numbers_of(inputs, field)[1]).astype(np.uint32)
+    actions = ids_of(inputs, field)
+    sums = np.bincount(actions.events, actions.hashes, event_counts(inputs).sum())
+    return sums.astype(np.uint64).astype(np.uint32)
 
 
 def _presence(owners: Array, hashes: Array, users: int) -> csr_array:

@@ -29,14 +29,15 @@ def _groups(inputs: pd.DataFrame) -> Array:
     from profiler.text.copies import connected, copy_groups
     from profiler.text.masking import mask_users
 
-    # Users who bought one book have its title in common, but did not write it.
-    columns = text_fields(inputs.columns) or [TEXT]
-    written = [name for name in columns if not describes_items(inputs, name)]
-    texts = inputs[TEXT].tolist() if written == columns else inputs[written]
+    has_events, texts = bool(event_fields(inputs.columns)), inputs[TEXT].tolist()
+    if has_events:
+        # Users who bought one book have its title in common, but did not write it.
+        columns = text_fields(inputs.columns) or [TEXT]
+        written = [name for name in columns if not describes_items(inputs, name)]
+        texts = texts if written == columns else Texts.of(inputs[written]).joined
+    rows = np.arange(len(inputs))
     # A private number must not decide anything about the model, the folds included.
-    groups = copy_groups(mask_users(Texts.of(texts).joined))
-    if not event_fields(inputs.columns):
+    groups = copy_groups(mask_users(texts)) if any(texts) else rows
+    if not has_events:
         return groups
-    return connected(
-        np.r_[np.c_[groups, np.arange(len(groups))], copied_events(inputs)], len(groups)
-    )
+    return connected(np.r_[np.c_[groups, rows], copied_events(inputs)], len(rows))

@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 
+from profiler import limits
 from profiler.io.fields import (
     TEXT,
     action_fields,
@@ -51,7 +52,9 @@ def for_fields(recipe: Recipe, inputs: pd.DataFrame) -> Recipe:
         recipe = _with_text_columns(recipe, text_fields(fields))
     if event_fields(fields) and not event_fields(named):
         recipe = _with_events(recipe, _event_views(fields, int(event_counts(inputs).sum())))
-    return recipe if is_written or not event_fields(fields) else _without_text(recipe)
+    if not event_fields(fields):
+        return recipe
+    return _without_rows(recipe if is_written else _without_text(recipe))
 
 
 def fields_named(view: Part) -> list[str]:
@@ -137,6 +140,16 @@ def _without_text(recipe: Recipe) -> Recipe:
             members[name] = {**member, "views": left}
     views = {name: view for name, view in recipe.views.items() if name not in gone}
     return replace(recipe, views=views, members=members)
+
+
+def _without_rows(recipe: Recipe) -> Recipe:
+    """Make each SVM's landmarks means of several users, so that the model holds no user's row."""
+    means = {"landmark_rows": limits.READABLE_TERM_USERS}
+    members = {
+        name: means | dict(member) if member["kind"] == "svm" and "landmarks" in member else member
+        for name, member in recipe.members.items()
+    }
+    return replace(recipe, members=members)
 
 
 def _text_views(recipe: Recipe) -> list[str]:

@@ -46,3 +46,11 @@ def test_students_of_one_course_are_copies_only_with_the_same_marks(users):
     marks = [random.integers(100, size=len(one)).tolist() for one in tests]
     inputs = users({"item:test": [*tests, tests[2]], "value:mark": [*marks, marks[2]]})
     assert copied_rows(inputs) == {600: 2}
+    assert copied_rows(users({"item:test": tests})) == {}
+
+
+def test_times_may_differ_and_may_be_all_the_detail_that_there_is(baskets, users):
+    times = np.sort(np.random.default_rng(0).integers(10**6, size=(301, 12))).tolist()
+    assert copied_rows(users({"item:id": [*baskets, baskets[3]], "time:t": times})) == {300: 3}
+    clicks = {"action:a": [["click"] * 12] * 302, "time:t": [*times, times[7]]}
+    assert copied_rows(users(clicks)) == {301: 7}

@@ -8,13 +8,12 @@ import pytest
 
 from profiler import ProfilerError
 from profiler.events.arrays import hash_ids
+from profiler.io import read_users
 from profiler.model.recipe import Recipe
 from profiler.profiling.analysis.audience import size_audience
 from profiler.profiling.scoring import parts_of
 from profiler.profiling.tagging import Tagging, tag_users
 from profiler.tasks.task import load_model
-
-DAY = 86_400
 
 
 @pytest.fixture(scope="module")
@@ -49,6 +48,50 @@ def test_a_rare_item_is_not_in_the_file_even_as_a_hash(model_file):
         content = b"".join(map(file.read, file.namelist()))
     assert b"taste 1" in content and hash_ids(["taste 1"]).tobytes() in content
     assert b"secret" not in content and hash_ids(["a rare secret"]).tobytes() not in content
+
+
+def test_no_landmark_is_a_users_row(shop, users, train):
+    fields, labels = shop(60, 0)
+    views = {"items": {"kind": "items", "column": "item:id"}}
+    recipe = Recipe("svm", views, {"svm": {"kind": "svm", "views": ["items"], "landmarks": 50}})
+    inputs = users({name: cells + cells[:1] * 9 for name, cells in fields.items()})
+    model = train(inputs, labels[["taste"]].iloc[[*range(60), *[0] * 9]], recipe)
+    points, rows = model.members["svm"].scorer.points, model.encode(inputs, "items").toarray()
+    assert len(points) == 12
+    assert np.linalg.norm(points[:, None] - rows, axis=2).min() > 0.2
+
+
+def test_a_model_of_one_month_holds_on_later_ones_and_on_a_longer_log(shared_data, train):
+    folder = shared_data / "events" / "tafeng"
+    log = pd.read_csv(folder / "events.csv.gz", dtype={"PRODUCT_ID": str, "PRODUCT_SUBCLASS": str})
+    months = pd.to_datetime(log["TRANSACTION_DT"], format="%m/%d/%Y").dt.month
+
+    def read(events):
+        users = read_users(
+            events,
+            labels=folder / "users.csv.gz",
+            item_columns=["PRODUCT_ID", "PRODUCT_SUBCLASS"],
+            value_columns=["AMOUNT", "SALES_PRICE"],
+            time_column="TRANSACTION_DT",
+        )
+        return users.to_frame(), users.labels
+
+    def gain_and_excess_confidence(model, *some_months):
+        inputs, labels = read(log[months.isin(some_months) & (log["user_id"] % 4 == 1)])
+        prediction, truth = model.predict(inputs)["age_group"], labels["age_group"].to_numpy()
+        codes = prediction.target.encode(labels["age_group"]).astype(int)[:, 0]
+        own = prediction.probabilities[np.arange(len(codes)), codes]
+        gain = np.log(own * len(codes) / np.bincount(codes)[codes]).mean()
+        return gain, prediction.confidence.mean() - (prediction.labels == truth).mean()
+
+    november, january = (
+        train(*read(log[(months == month) & (log["user_id"] % 4 != 1)])) for month in (11, 1)
+    )
+    # Some months say less about age than others, so the measure is that month's own model.
+    own_gain, _ = gain_and_excess_confidence(january, 1)
+    for later in ([1], [12], [2], [12, 1, 2]):
+        gain, excess = gain_and_excess_confidence(november, *later)
+        assert gain > 0.7 * own_gain > 0.05 and abs(excess) < 0.03, later
 
 
 def test_users_with_events_are_tagged_and_those_with_none_are_not(model, shop, users):

@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.kernel_approximation import Nystroem
 from sklearn.svm import SVC, SVR
 
+from profiler.errors import ProfilerError
 from profiler.form import Array, Scorer
 from profiler.learn.forms import Kernel, Linear
 from profiler.learn.learner import JointLearner, Lesson, capped
@@ -26,6 +27,9 @@ class SvmLearner(JointLearner):
     With ``landmarks`` it is a linear SVM on that many Nystroem features, whose cost is linear in
     the rows; without, the exact one, whose cost is at least quadratic. ``gamma`` defaults to one
     over the features' total variance. Past ``max_rows``, a sample of the rows is used.
+
+    A landmark is a training row, which the model then holds. With ``landmark_rows`` above 1, it is
+    the mean of that many similar rows instead, of which none is a copy of another.
     """
 
     def __init__(
@@ -34,15 +38,19 @@ class SvmLearner(JointLearner):
         gamma: float | None = None,
         landmarks: int | None = None,
         max_rows: int | None = None,
+        landmark_rows: int = 1,
     ) -> None:
         self.C = C
         self.gamma = gamma
         self.landmarks = landmarks
         self.max_rows = max_rows
+        self.landmark_rows = landmark_rows
 
     def learn_all(self, features: Any, lessons: Sequence[Lesson], jobs: int) -> Iterator[Scorer]:
         lessons = [capped(one, self.max_rows) for one in lessons]
         if self.landmarks is None:
+            if self.landmark_rows > 1:
+                raise ProfilerError("landmark_rows needs landmarks")
             return in_order(partial(self._exact, features), lessons, jobs)
         return self._approximate(features, lessons, jobs, self.landmarks)
 
@@ -68,6 +76,10 @@ class SvmLearner(JointLearner):
         stride = max(features.shape[0] // max(SAMPLE_ROWS, landmarks), 1)
         some = dense(take(features, np.arange(0, features.shape[0], stride)))
         gamma, count = self._gamma(some), min(landmarks, len(some))
+        if self.landmark_rows > 1:
+            lesson = max(lessons, key=lambda one: len(one.rows))
+            some = _neighbourhoods(features, lesson, count, self.landmark_rows)
+            count = len(some)
         mapping = Nystroem(gamma=gamma, n_components=count, random_state=lessons[0].seed).fit(some)
         points = mapping.components_.astype(np.float32)
         used = np.unique(np.concatenate([one.rows for one in lessons]))
@@ -75,3 +87,16 @@ class SvmLearner(JointLearner):
         renumbered = [replace(one, rows=np.searchsorted(used, one.rows)) for one in lessons]
         for one in SparseLearner(C=self.C).learn_all(mapped, renumbered, jobs):
             yield Kernel(points, gamma, Linear(mapping.normalization_.T @ one.weights, one.bias))
+
+
+def _neighbourhoods(features: Any, lesson: Lesson, count: int, size: int) -> Array:
+    """The means of up to ``count`` groups of ``size`` nearby rows. No row is in two of them."""
+    groups = lesson.rows if lesson.groups is None else lesson.groups
+    distinct = lesson.rows[np.unique(groups, return_index=True)[1]]
+    drawn = np.random.default_rng(lesson.seed).permutation(distinct)[: 2 * count * size]
+    rows, means = dense(take(features, drawn)), []
+    while len(means) < count and len(rows) >= size:
+        nearest = np.argsort(np.square(rows - rows[0]).sum(axis=1), kind="stable")[:size]
+        means.append(rows[nearest].mean(axis=0))
+        rows = np.delete(rows, nearest, axis=0)
+    return np.array(means or [np.zeros(rows.shape[1])])
