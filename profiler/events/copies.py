@@ -27,8 +27,8 @@ from profiler.text.copies import BINS, DETAIL_BITS, EMPTY, similar_pairs
 FEWEST_TERMS, SHARED_PART = 3, 0.85
 #: How often items go together is judged on this many of the users who have the rarest.
 SAMPLE_USERS = 200
-#: A text describes the items if this part of the users who have the same items have the same text.
-CATALOGUE_PART = 0.9
+#: Whether a text describes the items is judged on this many of them.
+SAMPLE_ITEMS = 200
 
 
 def copied_events(inputs: pd.DataFrame) -> Array:
@@ -49,15 +49,24 @@ def copied_events(inputs: pd.DataFrame) -> Array:
 
 def describes_items(inputs: pd.DataFrame, column: str) -> bool:
     """Whether a text, such as a title, comes with the items and is not written by their users."""
-    sizes = np.array([len(text) for text in inputs[column].tolist()])
-    for field in item_fields(inputs.columns) if sizes.any() else ():
+    texts = inputs[column].tolist()
+    is_written = np.array(list(map(bool, texts)), bool)
+
+    def share_a_text(first: Array, second: Array) -> float:
+        pairs = ((texts[a], texts[b]) for a, b in zip(first, second, strict=True))
+        return float(np.mean([bool({*a.split("\t")} & {*b.split("\t")}) for a, b in pairs]))
+
+    for field in item_fields(inputs.columns) if is_written.any() else ():
         items = ids_of(inputs, field)
-        contents = np.bincount(items.owners, items.hashes, len(inputs))
-        users = pd.DataFrame({"items": contents, "size": sizes})[(contents > 0) & (sizes > 0)]
-        # Texts are compared by their length, which does not depend on the order of the events.
-        alike = users[users.duplicated("items", keep=False)].groupby("items")["size"].nunique()
-        if len(alike) > 1 and (alike == 1).mean() >= CATALOGUE_PART:
-            return True
+        kept = is_written[items.owners]
+        hashes, owners, _ = distinct_pairs(items.hashes[kept], items.owners[kept])
+        firsts = np.flatnonzero(np.diff(hashes, prepend=-1)[:-1] * (np.diff(hashes) == 0))
+        if len(firsts := firsts[:SAMPLE_ITEMS]):
+            # Two users of one item share its title, far more often than any two users share a text.
+            anyone = np.random.default_rng(0).choice(np.flatnonzero(is_written), len(firsts))
+            chance = share_a_text(owners[firsts], anyone)
+            if share_a_text(owners[firsts], owners[firsts + 1]) >= (1 + chance) / 2:
+                return True
     return False
 
 

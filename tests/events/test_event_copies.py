@@ -26,8 +26,9 @@ def test_bots_with_items_of_their_own_are_copies(baskets, users):
     assert copied_rows(users({"item:id": baskets + bots})) == dict.fromkeys(range(301, 320), 300)
 
 
-def test_buyers_of_one_book_are_not_copies_though_they_share_its_title(baskets, users):
-    items = baskets + [[f"book {n}"] for n in range(5)] * 2
+@pytest.mark.parametrize("books", [1, 5])
+def test_buyers_of_one_book_are_not_copies_though_they_share_its_title(books, baskets, users):
+    items = baskets + [[f"book {n}"] for n in range(books)] * 2
     random = np.random.default_rng(0)
     titles = {f"book {n}": "".join(random.choice([*"abcdefghijklmnop"], 70)) for n in range(2000)}
     texts = [[titles[item] for item in one] for one in items]
@@ -37,6 +38,7 @@ def test_buyers_of_one_book_are_not_copies_though_they_share_its_title(baskets, 
 def test_a_review_posted_twice_is_still_a_copy(baskets, users):
     texts = [f"第{n}条" for n in range(300)]
     texts[9] = texts[4] = "物流很快，包装完好，孩子非常喜欢这套绘本，下次还会再来"
+    baskets[9] = baskets[4] = ["book 1"]
     assert copied_rows(users({"item:id": baskets}, texts)) == {9: 4}
 
 
