@@ -74,7 +74,7 @@ def find_separators(
 
     A model's choice stands, unless its lists are plainly written in another way here.
     """
-    found = {}
+    found: dict[str, str] = {}
     for field in fields.item_fields(columns):
         cells = sample.column(columns[field]).values if columns[field] else []
         known = None if trained is None else trained.get(field)
@@ -89,7 +89,7 @@ def find_decimals(
 ) -> dict[str, str]:
     """The decimal mark of each field of values, for cells such as 1,234 that leave it open."""
     usual = {",": ".", ";": values.EITHER}.get(sample.delimiter or "")
-    found = {}
+    found: dict[str, str] = {}
     for field in fields.value_fields(columns):
         cells = sample.column(columns[field]).values if columns[field] else []
         mark = values.decimal_mark(pd.Series(cells, dtype=STRING)) or trained.get(field) or usual

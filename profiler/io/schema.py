@@ -262,7 +262,7 @@ def _decide(sample: Sample, given: Given, trained: Schema | None, lenient: bool)
     texts = texts or trained_texts(columns, known.texts)
     found: dict[str, str] = {}
     for kind, option in EVENT_OPTIONS.items():
-        found |= match_fields(kind, _named(columns, given, option), model and model.fields, columns)
+        found |= match_fields(kind, _named(columns, given, option), model.fields if model else None, columns)
     has_events = bool(found)
     if user and user in found.values():
         raise ProfilerError(f"column {user} cannot be both the id and an input")
@@ -319,7 +319,7 @@ def _decide(sample: Sample, given: Given, trained: Schema | None, lenient: bool)
         joins={name: by for name, (_, by) in sample.joined.items()},
         user_texts=[one for one in texts if sample.describes_users(one, user) or once.named(one)],
         fields=found,
-        separators=event_columns.find_separators(sample, found, model and model.separators),
+        separators=event_columns.find_separators(sample, found, model.separators if model else None),
         decimals=event_columns.find_decimals(sample, found, known.decimals),
         day_first=model.day_first if model and day_first is None else day_first,
         tag_columns=["label"] * _has_several_labels(sample),

@@ -50,7 +50,7 @@ def propose_options(data: Readable, options: Options) -> tuple[dict[str, Any], b
     if not is_raw and not options.get("text_columns"):
         roles["text_column"] = [*schema.texts, *roles.get("text_column", ())]
     schema = _opened(data, with_options(options, roles)).schema
-    proposed = {} if options.get("id_column") else {"id_column": schema.id}
+    proposed: dict[str, Any] = {} if options.get("id_column") else {"id_column": schema.id}
     proposed |= roles
     if schema.time and fields.time_fields(schema.fields):
         proposed |= {} if options.get("time_column") else {"time_column": schema.time}

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from datetime import date
-from typing import Any, TypedDict
+from typing import Any, TypeAlias, TypedDict
 
 import pandas as pd
 
@@ -18,7 +18,7 @@ ID, TEXT = " id", " text"
 ONCE = " once:"
 
 #: Files, or DataFrames, which are read as files are.
-Tabular = Readable | pd.DataFrame | Sequence[pd.DataFrame]
+Tabular: TypeAlias = Readable | pd.DataFrame | Sequence[pd.DataFrame]
 
 
 class Options(TypedDict, total=False):

@@ -110,14 +110,15 @@ def inspect_model(model: Model) -> dict[str, Any]:
 def inspect_users(batches: Iterable[Users]) -> dict[str, Any]:
     """Sum up a stream of users, keeping only a few numbers of each."""
     labels: dict[str, list[Any]] = defaultdict(list)
-    parts, reading, layout, has_events = [], Reading(), "", False
+    parts: list[Array] = []
+    reading, layout, has_events = Reading(), "", False
     with step("Reading") as advance:
         for users in batches:
             joined, labelled = users.texts.joined, users.labels.notna().any(axis=1)
             sizes = [0 if text.isspace() else len(text) for text in joined]
             inputs = users.to_frame()
             hashes = np.array(list(map(hash, joined))) ^ fingerprints(inputs).view(np.int64)
-            counts = [users.texts.counts(), sizes, event_counts(inputs)]
+            counts = [np.array(users.texts.counts()), np.array(sizes), event_counts(inputs)]
             parts.append(np.column_stack([*counts, hashes, has_data(inputs), labelled]))
             for name, column in users.labels.items():
                 labels[str(name)] += column.dropna().tolist()
