@@ -1,5 +1,6 @@
 """Which columns become a user's named fields, and how their cells are written."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import chain
 from typing import Any
@@ -16,6 +17,7 @@ from profiler.io.times import day_comes_first, parse_dates_as_written
 
 #: The keyword of `read_users` that names the columns of each kind.
 EVENT_OPTIONS = {ITEM: "item_columns", ACTION: "action_columns", VALUE: "value_columns"}
+_DAY_OR_MONTH = re.compile(r"\d\d?[-/.]\d")
 
 
 def names_events(given: Mapping[str, Any]) -> bool:
@@ -60,7 +62,7 @@ def holds_dates(column: Column) -> bool:
 def find_day_order(sample: Sample, time: str) -> bool | None:
     """Whether dates such as 1/11/2001 have the day first, by the first ones that show it."""
     first = sample.column(time).values
-    if first and not any(cell[1:3].strip("0123456789") for cell in first):
+    if first and not any(map(_DAY_OR_MONTH.match, first)):
         return None
     batches: Iterable[Sequence[str]] = chain([first], sample.scan(time))
     orders = (day_comes_first(pd.Series(list(set(cells)), dtype=STRING)) for cells in batches)

@@ -262,7 +262,9 @@ def _decide(sample: Sample, given: Given, trained: Schema | None, lenient: bool)
     texts = texts or trained_texts(columns, known.texts)
     found: dict[str, str] = {}
     for kind, option in EVENT_OPTIONS.items():
-        found |= match_fields(kind, _named(columns, given, option), model.fields if model else None, columns)
+        found |= match_fields(
+            kind, _named(columns, given, option), model.fields if model else None, columns
+        )
     has_events = bool(found)
     if user and user in found.values():
         raise ProfilerError(f"column {user} cannot be both the id and an input")
@@ -281,8 +283,9 @@ def _decide(sample: Sample, given: Given, trained: Schema | None, lenient: bool)
     elif not texts and not has_events:
         texts = find_texts(sample, taken, known.texts, known.headings)
     elif not texts and (model is None or trained is None or known.texts):
-        texts = headed_texts(sample, taken)
-        if len(known.texts) == 1 and not texts and not lenient:
+        # A column that training passed over does not stand in for the text.
+        texts = [name for name in headed_texts(sample, taken) if not known.headings.named(name)]
+        if known.texts and not (texts or lenient or fields.text_fields(known.fields)):
             raise _lacking(sample.name, [fields.field_name(fields.TEXT, known.texts[0])])
     found = _text_fields(texts, model, columns) | found
 
@@ -319,7 +322,9 @@ def _decide(sample: Sample, given: Given, trained: Schema | None, lenient: bool)
         joins={name: by for name, (_, by) in sample.joined.items()},
         user_texts=[one for one in texts if sample.describes_users(one, user) or once.named(one)],
         fields=found,
-        separators=event_columns.find_separators(sample, found, model.separators if model else None),
+        separators=event_columns.find_separators(
+            sample, found, model.separators if model else None
+        ),
         decimals=event_columns.find_decimals(sample, found, known.decimals),
         day_first=model.day_first if model and day_first is None else day_first,
         tag_columns=["label"] * _has_several_labels(sample),

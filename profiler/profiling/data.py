@@ -91,8 +91,8 @@ def read_batches(job: Job) -> Iterator[Dataset]:
 def _options(job: Job, labelled: bool) -> Options:
     """The options of `read_users`."""
     options = reading_options(job.options, labelled)
-    options["join"] = with_sources(list(job.options["join"]), "the joined DataFrame")
-    protect_joins(job, options["join"])
+    options["join"] = joins = with_sources(list(job.options["join"]), "the joined DataFrame")
+    protect_joins(job, joins)
     return options
 
 

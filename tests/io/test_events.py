@@ -232,6 +232,13 @@ def test_new_data_gives_the_trained_fields_or_is_refused_by_name(save):
         read_users(new, schema=trained.schema, item_columns=["sku", "review"])
 
 
+def test_a_trained_text_is_not_replaced_by_a_column_that_was_passed_over(save):
+    path = save("user_id,item,title,review\na,1,Red hat,very nice indeed\n")
+    trained = read_users(path, item_columns="item", text_columns="title").schema
+    with pytest.raises(ProfilerError, match=r"lacks 'title'.*--text-column"):
+        read_users(save("user_id,item,review\nb,1,not so nice\n"), schema=trained)
+
+
 def test_unlabelled_users_keep_their_events(save):
     users = read_users(save(LOG + "c,5,view,1,2024-03-01,\n"), sample_unlabelled=True, **ROLES)
     assert plain(users.unlabelled.fields)["item:item"] == [["5"]]

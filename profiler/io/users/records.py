@@ -46,7 +46,7 @@ class Options(TypedDict, total=False):
     action_columns: Sequence[str | int]
     value_columns: Sequence[str | int]
     #: Tables to add columns from: each a file, "FILE=COLUMN", a DataFrame, or (table, column).
-    join: Tabular | Sequence[Tabular | tuple[Tabular, str]] | None
+    join: Any
     time_column: str | int | None
     #: Labels that mean "not known", such as -1.
     unknown: Sequence[str]
