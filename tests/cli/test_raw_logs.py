@@ -82,7 +82,8 @@ def test_labels_in_a_joined_table_or_still_to_come(shop):
     pd.read_csv("profiles.csv").rename(columns={"tier": "gender"}).to_csv("p.csv", index=False)
     proposed = proposal("events.csv --join p.csv")["proposed"]
     assert (proposed["target"], proposed["feature"]) == (["gender"], ["city"])
-    assert proposal("events.csv --join p.csv --labels p.csv")["proposed"] == proposed
+    both = proposal("events.csv --join p.csv --labels p.csv")
+    assert both["proposed"] == proposed and both["columns"]["gender"] == "target"
 
 
 @pytest.mark.parametrize(

@@ -78,7 +78,8 @@ class LabelColumn:
     def forget_strays(self) -> None:
         """Take as unknown a phone number or the like that slipped into a column of classes."""
         pairs = self._pairs()
-        codes = pairs[:, 1].astype(np.intp) if self._spellings and not self.overflowed else []
+        is_read = self._spellings and not self.overflowed
+        codes = (pairs[:, 1] if is_read else np.empty(0)).astype(np.intp)
         users = np.bincount(codes, minlength=len(self._spellings))
         is_stray = np.array([bool(PRIVATE.fullmatch(name)) for name in self.classes], bool)
         is_stray &= users < limits.READABLE_TERM_USERS

@@ -278,6 +278,8 @@ def _survey(log: Log, options: Options) -> tuple[pd.DataFrame, bool]:
         )
     else:
         log.refuse_labels_of_files(table.index, options)
+        # The table of labels may be joined too.
+        log.reading.columns |= {name: "target" for name in table if name in log.schema.joins}
     return table, counter.scattered or is_unread
 
 
