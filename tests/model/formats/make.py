@@ -108,6 +108,28 @@ def users(rng, folder):
     yield "users-jieba", Case("users", training, new, options, predicting[:1], with_some_classes)
 
 
+def events(rng, folder):
+    count = 900
+    user = rng.integers(70, size=count)
+    log = pd.DataFrame(
+        {
+            "user_id": user,
+            "gender": np.where(user % 2, "f", "m"),
+            "item": [f"{item:03}" for item in rng.integers(6, size=count) + 4 * (user % 2)],
+            "type": rng.choice(["view", "buy"], count),
+            "amount": (rng.gamma(2, 10, count) * (1 + user % 2)).round(1),
+            "time": pd.Timestamp("2024-03-01")
+            + pd.to_timedelta(24 * rng.integers(20, size=count) + 9 + 9 * (user % 2), "h"),
+        }
+    )
+    roles = {"item_column": "item", "action_column": "type", "value_column": "amount"}
+    options = roles | {"time_column": "time"}
+    yield (
+        "events",
+        Case("users", log[user < 62], log[user >= 62], options, ({"probabilities": True},)),
+    )
+
+
 def with_some_classes(model):
     """Put in the form that is made when rows lack a class, which the last training never does."""
     svm = model.members["svm"]
@@ -289,7 +311,7 @@ def main():
     folder.mkdir()
     (folder / "kinds.txt").write_text("\n".join(defined_kinds()) + "\n")
     with TemporaryDirectory() as scratch:
-        for cases in (users, table, titanic, bento, housing, tianchi):
+        for cases in (users, events, table, titanic, bento, housing, tianchi):
             for name, case in cases(np.random.default_rng(0), Path(scratch)):
                 write(name, case, Path(scratch), folder)
 
