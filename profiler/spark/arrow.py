@@ -1,13 +1,13 @@
 """Between Spark and Python: rows as Arrow batches, and failures as one message."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 import pyarrow as pa
 from py4j.protocol import Py4JJavaError
 from pyspark.errors import PySparkException
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from profiler.errors import ProfilerError
@@ -42,10 +42,26 @@ def fetched(frame: DataFrame) -> Iterator[pa.Table]:
         yield pa.ipc.open_stream(row.batch).read_all()
 
 
+def sent(spark: SparkSession, tables: Iterable[pa.Table], schema: pa.Schema) -> DataFrame:
+    """The reverse of `fetched`. The driver holds all the rows, compressed."""
+    cells = [(_as_bytes(batch),) for table in tables for batch in table.to_batches()]
+    # Spark would start a task for every core of the cluster, however few the batches.
+    packed = spark.sparkContext.parallelize(cells, len(cells) or 1)
+    return mapped(spark.createDataFrame(packed, "batch binary"), _unpacked, schema)
+
+
 def _packed(batches: Batches) -> Batches:
-    options = pa.ipc.IpcWriteOptions(compression="zstd")
+    return (pa.record_batch({"batch": [_as_bytes(batch)]}) for batch in batches)
+
+
+def _unpacked(batches: Batches) -> Batches:
     for batch in batches:
-        sink = pa.BufferOutputStream()
-        with pa.ipc.new_stream(sink, batch.schema, options=options) as stream:
-            stream.write_batch(batch)
-        yield pa.record_batch({"batch": [sink.getvalue().to_pybytes()]})
+        for cell in batch["batch"].to_pylist():
+            yield from pa.ipc.open_stream(cell)
+
+
+def _as_bytes(batch: pa.RecordBatch) -> bytes:
+    sink, options = pa.BufferOutputStream(), pa.ipc.IpcWriteOptions(compression="zstd")
+    with pa.ipc.new_stream(sink, batch.schema, options=options) as stream:
+        stream.write_batch(batch)
+    return bytes(sink.getvalue())

@@ -11,6 +11,7 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession, functions
 
 from profiler.errors import ProfilerError
@@ -18,6 +19,7 @@ from profiler.io import write_table
 from profiler.io.users.reading import report_reading
 from profiler.io.writing import check_table_output
 from profiler.profiling.coverage import Coverage
+from profiler.profiling.data import protect_joins
 from profiler.profiling.tagging import ID, Tagging
 from profiler.profiling.task import UserProfiling
 from profiler.progress import step
@@ -54,12 +56,17 @@ def predict_file(
     tagging = Tagging.of(job.options)
     tagging.check(job.model)
     _check_outputs(job)
+    tables = job.options["join"]
+    if any(map(_is_uri, tables)) and not any(are_uris):
+        raise ProfilerError("with --spark, a table to --join can be a URI only if the data is too")
+    protect_joins(job, [table for table in tables if not _is_uri(table)])
     reading = reading_options({**job.options, "timezone": job.source.timezone}, job.model)
     log = None if any(are_uris) else open_files(job.source, reading)
     with explained(), _without_pandas_warning(), session(master) as spark:
         if log:
             rows = read_files(spark, log)
         else:
+            reading["join"] = [_joined(spark, one) if _is_uri(one) else one for one in tables]
             rows = Frame(spark.read.parquet(*data), ", ".join(data)).users(reading)
         check_side_columns(job.model, rows)
         vectors, varied = bool(job.options["vectors_out"]), VariedCounts(spark)
@@ -67,8 +74,9 @@ def predict_file(
         try:
             with step("Predicting"):
                 rows.count_rows()
+                rows.count_joins()
                 rows.count_exclusions()
-                rows.reading.users, rows.reading.varying = tags.count(), varied.total(job.model)
+                rows.reading.users, rows.reading.varying = tags.count(), varied.total()
                 report_reading(rows.name, rows.schema, rows.reading)
                 return _write(tags, job, output)
         finally:
@@ -100,8 +108,19 @@ def session(master: str) -> Iterator[SparkSession]:
         yield spark
 
 
-def _is_uri(location: str) -> bool:
-    return bool(re.match(r"[a-zA-Z][a-zA-Z0-9+.-]+://", location))
+def _is_uri(location: Any) -> bool:
+    return bool(re.match(r"[a-zA-Z][a-zA-Z0-9+.-]+://", str(location)))
+
+
+def _joined(spark: SparkSession, given: str) -> Any:
+    """The table of ``URI`` or ``URI=COLUMN``. A folder's name may have an equals sign too."""
+    try:
+        return Frame(spark.read.parquet(given), given)
+    except AnalysisException:
+        uri, _, column = given.rpartition("=")
+        if not uri:
+            raise
+        return Frame(spark.read.parquet(uri), uri), column
 
 
 @contextmanager

@@ -1,7 +1,7 @@
-"""Opening a DataFrame of users, of labels or of opt-outs. Its first rows decide its schema."""
+"""Opening a DataFrame of users, labels, opt-outs or joined rows. Its first rows give its schema."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,15 +13,18 @@ from profiler.errors import AmbiguousError, ProfilerError
 from profiler.io import ids
 from profiler.io.evidence import MOST_CLASSES, Sample
 from profiler.io.formats.cells import unpack_lists
+from profiler.io.frames import with_sources
 from profiler.io.header import INDEX, distinct_names, listed
 from profiler.io.schema import Schema, decide_labels_schema, decide_schema
 from profiler.io.strings import STRING, to_pandas
 from profiler.io.times import Window
 from profiler.io.users.file import SAMPLE_ROWS
+from profiler.io.users.joins import Join, JoinedTable, open_tables, plan_joins
 from profiler.io.users.optout import OptOut, id_columns
 from profiler.io.users.records import Reading
 from profiler.spark.arrow import fetched
 from profiler.spark.cells import as_text, is_plain
+from profiler.spark.joins import FrameTable, joined_fields, refuse_repeated_keys
 from profiler.spark.rows import Rows, Table
 
 #: The sample takes this many items of a list, or bytes of a binary value.
@@ -42,6 +45,7 @@ class Frame:
         has_header = not all(re.fullmatch(r"_c\d+", heading) for heading in data.columns)
         headings = [INDEX if one == "__index_level_0__" else one for one in data.columns]
         names = distinct_names(headings if has_header else [""] * len(headings))
+        self.names, self.has_header = names, has_header
         self._fields = dict(zip(names, self._data.schema, strict=True))
         head = self._data.select(*map(_preview, self._data.schema)).limit(SAMPLE_ROWS).collect()
         cells = {
@@ -52,18 +56,21 @@ class Frame:
 
     def users(self, options: Mapping[str, Any]) -> Rows:
         """The rows as users. ``options`` are those of `read_users`."""
+        trained = options.get("schema")
+        joins = self._plan(_open_joins(options.get("join") or (), self), trained)
         try:
-            schema = decide_schema(self.sample, options, options.get("schema"))
+            schema = decide_schema(self.sample, options, trained)
         except AmbiguousError as doubt:
             usable = {way: given for way, given in doubt.readings.items() if "no_id" not in given}
             raise (AmbiguousError(doubt.cause, usable) if usable else self._no_ids()) from None
         if schema.id is None:
             raise self._no_ids()
-        trained = options.get("schema")
         timezone = options.get("timezone") or (trained and trained.timezone) or None
         window = Window.of(options.get("since"), options.get("until"), timezone)
         features = map(schema.headings.of(self.name).require, options.get("features") or ())
-        rows = self._rows(replace(schema, timezone=timezone, features=list(features)), window)
+        schema = replace(schema, timezone=timezone, features=list(features))
+        refuse_repeated_keys(self._data.sparkSession, joins)
+        rows = self._rows(schema, window, joins)
         if isinstance(exclude := options.get("exclude"), DataFrame) or exclude:
             rows.opt_out = _opt_out(exclude, rows)
         return rows
@@ -76,14 +83,16 @@ class Frame:
         return replace(rows, opt_out=users.opt_out)
 
     def unlabelled(self, users: Rows) -> Rows:
-        """The rows as more users like ``users``. Only the text need be there."""
+        """The rows as more users like ``users``. Only some of the inputs need be there."""
+        tables = [join.table for join in users.tables[0].joins]
+        joins, given = self._plan(tables, users.schema, True), {"features": users.schema.features}
         try:
-            schema = decide_schema(self.sample, {"features": users.schema.features}, users.schema)
+            schema = decide_schema(self.sample, given, users.schema, lenient=True)
         except AmbiguousError as doubt:
             raise ProfilerError(f"{doubt.cause}; give it the training data's headings") from None
         if schema.id is None and users.opt_out:
             raise ProfilerError(f"--exclude needs user ids, and {self.name} has none")
-        rows = self._rows(schema, users.tables[0].window if schema.time else None)
+        rows = self._rows(schema, users.tables[0].window if schema.time else None, joins)
         return replace(rows, opt_out=users.opt_out)
 
     def listed_ids(self, users: Rows) -> Iterator[str]:
@@ -99,19 +108,32 @@ class Frame:
             for table in fetched(self._data.select(self._text(name).alias("id")).distinct()):
                 yield from ids.clean_ids(to_pandas(table["id"]), lambda row: self.name).tolist()
 
-    def _rows(self, schema: Schema, window: Window | None) -> Rows:
+    def _rows(self, schema: Schema, window: Window | None, joins: Sequence[Join] = ()) -> Rows:
         # A model's schema may have renamed the columns of a table that has no header.
-        names = dict(zip(schema.columns, self._fields, strict=True))
+        # Its further columns are those of joined tables.
+        names = dict(zip(schema.columns, self._fields, strict=False))
+        fields = {new: self._fields[old] for new, old in names.items()} | joined_fields(schema)
         position = functions.monotonically_increasing_id()
         if schema.id is None:
             users, examples = position.cast("string"), []
         else:
-            users, head = self._text(names[schema.id]), self.sample.columns[names[schema.id]].cells
+            users = as_text(functions.col(fields[schema.id].name), fields[schema.id].dataType)
+            head = self.sample.column(names.get(schema.id, schema.id)).cells
             clean = ids.clean_ids(pd.Series(head, dtype=STRING), lambda row: self.name)
             examples = [user for user in clean.unique() if user]
-        fields = {new: self._fields[old] for new, old in names.items()}
-        table = Table(self.name, self._data, schema, fields, users, position, window)
+        table = Table(self.name, self._data, schema, fields, users, position, window, joins=joins)
         return Rows(self.name, [table], schema, examples, reading=Reading(format="spark"))
+
+    def _plan(
+        self, tables: list[JoinedTable], trained: Schema | None, lenient: bool = False
+    ) -> list[Join]:
+        joins = plan_joins(tables, self, [*trained.joins.values()] if trained else [], lenient)
+        self.sample.joined = {n: (one.table.sample, one.by) for one in joins for n in one.columns}
+        return joins
+
+    def as_text(self, names: list[str]) -> DataFrame:
+        """Some columns, spelled as the cells of a file are."""
+        return self._data.select(*(self._text(x).alias(f"c{n}") for n, x in enumerate(names)))
 
     def _text(self, name: str) -> Column:
         return as_text(functions.col(self._fields[name].name), self._fields[name].dataType)
@@ -140,6 +162,21 @@ def refuse_file_options(options: Mapping[str, Any], numbered: bool = False) -> N
                 f"--{name.replace('_', '-')} works on Spark only for `predict --spark` on local "
                 "files, as other rows have no fixed number or file; add a column of ids"
             )
+
+
+def _open_joins(given: Iterable[Any], log: Frame) -> list[JoinedTable]:
+    """The tables of ``join``: files on the driver or DataFrames, each perhaps with its column."""
+    tables: list[JoinedTable] = []
+    files = []
+    for one in given:
+        table, column = one if isinstance(one, tuple) else (one, None)
+        if isinstance(table, DataFrame):
+            table = Frame(table, f"the joined DataFrame {len(tables) + 1}")
+        if isinstance(table, Frame):
+            tables.append(FrameTable(table.sample, column and str(column), table.as_text))
+        else:
+            files.append(one)
+    return tables + open_tables(with_sources(files, "the joined pandas DataFrame"), [log])
 
 
 def _opt_out(exclude: Any, users: Rows) -> OptOut:

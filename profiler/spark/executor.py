@@ -12,19 +12,19 @@ import pyarrow as pa
 from pyspark import SparkFiles
 
 from profiler import limits
+from profiler.io.fields import event_fields
 from profiler.io.ids import clean_ids
 from profiler.io.strings import to_pandas
-from profiler.io.texts import Texts, check_length, tidy
 from profiler.io.users.grouping import merged
-from profiler.io.users.optout import OptOut
-from profiler.io.users.reading import BATCH_CHARACTERS
+from profiler.io.users.reading import BATCH_CHARACTERS, EVENT_CHARACTERS
 from profiler.io.users.records import ID, TEXT
 from profiler.model.model import Model
-from profiler.profiling.inputs import inputs_of, open_model, side_columns
+from profiler.profiling.inputs import open_model
 from profiler.profiling.tagging import Tagging, tag_users
 from profiler.profiling.vectors import encode_users
 from profiler.spark.arrow import Batches
-from profiler.spark.rows import POSITION, cell, finish_rows
+from profiler.spark.finishing import Finisher
+from profiler.spark.rows import POSITION
 
 VECTOR = "vector"
 #: The hash of the id, by which a partition is sorted.
@@ -45,42 +45,35 @@ class PartitionTagger:
     tagging: Tagging
     vectors: bool
     output: pa.Schema
-    #: The name of the data, its first ids and its opt-outs, as in `Rows`.
-    name: str
+    finisher: Finisher
+    #: The data's first ids, as in `Rows`.
     examples: list[str]
-    opt_out: OptOut | None
     #: Takes, for each side column, the number of users whose rows have several values.
     report_varied: Callable[[Counter[str]], None] | None = None
 
     def tag(self, batches: Batches) -> Batches:
-        rows, varied = (finish_rows(batch, self.opt_out) for batch in batches), Counter[str]()
+        rows, varied = map(self.finisher.finish, batches), Counter[str]()
         for users in merged(map(_by_user, _whole_users(rows)), varied):
+            ids, inputs = users[ID].tolist(), self.finisher.inputs([users])
             # This refuses rounded ids. A few users alone could look rounded by chance.
-            clean_ids(pd.Series([*self.examples, *users[ID].tolist()]), lambda row: self.name)
-            tags = tagged(shipped_model(self.model_name), users, self.tagging, self.vectors)
+            clean_ids(pd.Series([*self.examples, *ids]), lambda row: self.finisher.name)
+            tags = tagged(shipped_model(self.model_name), ids, inputs, self.tagging, self.vectors)
+            tags[POSITION] = users[POSITION].to_numpy()
             columns = [pa.array(tags[one.name], one.type, from_pandas=True) for one in self.output]
             yield from pa.table(columns, schema=self.output).to_batches()
         if self.report_varied:
             self.report_varied(varied)
 
 
-def model_inputs(model: Model, users: pd.DataFrame) -> pd.DataFrame:
-    """What the model scores, from merged rows of `Rows.select`."""
-    written = zip(users[ID].tolist(), users[TEXT].tolist(), strict=True)
-    texts = Texts([check_length(tidy(text), repr(user)) for user, text in written])
-    side = {name: users[cell(n)].str.strip() for n, name in enumerate(side_columns(model))}
-    return inputs_of(texts, pd.DataFrame(side))
-
-
-def tagged(model: Model, users: pd.DataFrame, tagging: Tagging, vectors: bool) -> pd.DataFrame:
-    """The output of ``predict`` for a row a user, then any `VECTOR`, then `POSITION`."""
-    users, ids = users.reset_index(drop=True), users[ID].tolist()
-    inputs = model_inputs(model, users)
+def tagged(
+    model: Model, ids: list[str], inputs: pd.DataFrame, tagging: Tagging, vectors: bool
+) -> pd.DataFrame:
+    """The output of ``predict``, and then any `VECTOR`."""
     done: dict[str, Any] = {}
     tags = tag_users(model, ids, inputs, tagging, model.predict(inputs, done) if vectors else None)
     if vectors:
         tags[VECTOR] = list(np.asarray(encode_users(model, inputs, done), float).round(6))
-    return tags.assign(**{POSITION: users[POSITION]})
+    return tags
 
 
 def _whole_users(batches: Batches) -> Iterator[pa.Table]:
@@ -97,6 +90,7 @@ def _whole_users(batches: Batches) -> Iterator[pa.Table]:
             held, size, batch = [], 0, batch[last_user:]
         held.append(batch)
         size += batch[TEXT].nbytes
+        size += EVENT_CHARACTERS * len(batch) if event_fields(batch.schema.names) else 0
     if held:
         yield pa.Table.from_batches(held)
 

@@ -18,10 +18,11 @@ from profiler.io.formats.detect import format_of
 from profiler.io.ids import clean_ids, ids_from_files
 from profiler.io.source import ENCODINGS, Source
 from profiler.io.strings import STRING
-from profiler.io.users.file import UserFile, sample_of
+from profiler.io.users.file import UserFile
 from profiler.io.users.log import Log
 from profiler.io.users.records import Options
 from profiler.spark.cells import as_text, clock_time
+from profiler.spark.joins import joined_fields, refuse_repeated_keys
 from profiler.spark.rows import POSITION, Rows, Table
 
 _URI, _FIRST_ROW, _USER = " uri", " first row", " user"
@@ -69,7 +70,8 @@ def read_files(spark: SparkSession, log: Log) -> Rows:
         for (_, kinds, is_skipped), parts in groups.items()
     ]
     first = log.files[0]
-    head = sample_of([first]).columns[first.schema.id].cells if first.schema.id else []
+    refuse_repeated_keys(spark, log.joins[first])
+    head = log.sample.column(first.schema.id).cells if log.sample and first.schema.id else []
     examples = clean_ids(pd.Series(head, dtype=STRING), lambda row: f"{first.name}, row {row + 1}")
     return Rows(log.name, tables, log.schema, list(examples.unique()), log.opt_out)
 
@@ -87,7 +89,7 @@ def _stored_names(file: UserFile) -> dict[str, str]:
 def _is_skipped(file: UserFile, log: Log) -> bool:
     """Whether the file is in a folder, such as dt=2024-03-01, that is outside the time window."""
     time = file.schema.time
-    if not (log.window and time) or time in _stored_names(file):
+    if not (log.window and time) or time in (*_stored_names(file), *file.schema.joins):
         return False
     day = pd.Series([file.text.file.partitions[time]], name=time)
     return not log.window.contains(day, lambda row: file.name).all()
@@ -98,7 +100,8 @@ def _table(spark: SparkSession, log: Log, parts: list[_Part], kinds: dict[str, A
     schema, stored, window = file.schema, _stored_names(file), log.window
     features = map(schema.headings.of(file.name).require, log.features)
     used = [schema.id, *schema.texts, *features, schema.time if window else None]
-    needed = list(dict.fromkeys(filter(None, used)))
+    used += [*schema.fields.values(), *(join.by for join in log.joins[file])]
+    needed = [name for name in dict.fromkeys(used) if name and name not in schema.joins]
     own = {name: kinds[stored[name]] for name in needed if name in stored}
     # With a schema of only these columns, Spark never meets a type that it cannot read.
     layout = types.StructType()
@@ -118,19 +121,20 @@ def _table(spark: SparkSession, log: Log, parts: list[_Part], kinds: dict[str, A
     )
     folders = {f"c{n}": name for n, name in enumerate(needed) if name not in stored}
     data = data.join(functions.broadcast(_about_files(data, parts, folders)), _URI)
-    fields = {name: data.schema[f"c{n}"] for n, name in enumerate(needed)}
+    fields = {name: data.schema[f"c{n}"] for n, name in enumerate(needed)} | joined_fields(schema)
     position = functions.col(_FIRST_ROW) + functions.col(POSITION)
     if schema.id:
         users = as_text(functions.col(fields[schema.id].name), fields[schema.id].dataType)
     else:
         users = functions.col(_USER) if schema.ids == "file" else position.cast("string")
-    if window and schema.time:
-        zone = getattr(own.get(schema.time), "tz", None)
-        if schema.time not in stored:
-            window = None  # `_is_skipped` has applied it.
-        elif not window.timezone and zone not in (None, "UTC", "Etc/UTC", "+00:00"):
-            window = replace(window, timezone=zone)  # The file says what its local time is.
-    return Table(log.name, data, schema, fields, users, position, window)
+    # A file may say what its local time is, and Spark gives only the instant.
+    zone = getattr(own.get(schema.time or ""), "tz", None)
+    zone = None if zone in ("UTC", "Etc/UTC", "+00:00") else zone
+    schema = replace(schema, timezone=log.schema.timezone or zone)
+    if schema.time in folders.values():
+        window = None  # `_is_skipped` has applied it.
+    window = window and replace(window, timezone=window.timezone or zone)
+    return Table(log.name, data, schema, fields, users, position, window, joins=log.joins[file])
 
 
 def _about_files(data: DataFrame, parts: list[_Part], folders: dict[str, str]) -> DataFrame:

@@ -8,25 +8,25 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
 import pyarrow as pa
 from pyspark import AccumulatorParam, SparkFiles, TaskContext
 from pyspark.sql import DataFrame, SparkSession, functions, types
 
 from profiler.errors import ProfilerError
 from profiler.io.users.grouping import merged
-from profiler.io.users.records import ID, TEXT, Options
+from profiler.io.users.records import ID, ONCE, Options
 from profiler.model.loading import ModelLike
 from profiler.model.model import Model
 from profiler.profiling import options as declared
 from profiler.profiling.inputs import open_model, schema_of, side_columns
+from profiler.profiling.scoring import blank_user
 from profiler.profiling.tagging import ID as USER_ID
 from profiler.profiling.tagging import Tagging
 from profiler.progress import notices
 from profiler.spark.arrow import explained, mapped
 from profiler.spark.dataframes import Frame, refuse_file_options
-from profiler.spark.executor import HASH, VECTOR, PartitionTagger, model_inputs, tagged
-from profiler.spark.rows import POSITION, Rows, cell, in_sample
+from profiler.spark.executor import HASH, VECTOR, PartitionTagger, tagged
+from profiler.spark.rows import POSITION, Rows, in_sample
 from profiler.tabular.seen import check_inputs
 from profiler.tasks.options import READING
 
@@ -50,7 +50,8 @@ def score(
         Add the column ``vector``, with the numbers of ``--vectors-out``.
     **options
         The options of ``profiler predict``, spelled as ``min_precision=0.9``. ``exclude`` may be
-        a file on the driver or a DataFrame.
+        a file on the driver or a DataFrame. So may each table in the list ``join``, and a pair
+        ``(table, column)`` names the column to join by.
 
     Returns
     -------
@@ -94,11 +95,11 @@ def check_side_columns(model: Model, rows: Rows) -> dict[str, int]:
     """`check_inputs` on a sample of users. For each column, count those with several values."""
     if not (names := side_columns(model)):
         return {}
-    selected, varied = rows.select(names, texts=False), Counter[str]()
+    selected, varied = rows.select(names, inputs=False), Counter[str]()
     sample = selected.where(in_sample(CHECKED_ROWS / (selected.count() or 1)))
-    if users := list(merged(rows.fetch(sample), varied)):
-        check_inputs(model, model_inputs(model, pd.concat(users)))
-    return {name: varied[cell(n)] for n, name in enumerate(names) if varied[cell(n)]}
+    if users := list(merged(rows.fetch(sample, names), varied)):
+        check_inputs(model, rows.finisher(names, inputs=False).inputs(users))
+    return dict(varied)
 
 
 class VariedCounts:
@@ -113,10 +114,10 @@ class VariedCounts:
         task = TaskContext.get()
         self._counts.add({task and task.partitionId(): varied})
 
-    def total(self, model: Model) -> dict[str, int]:
+    def total(self) -> dict[str, int]:
         """The counts by column, on the driver, once the tags have been computed."""
         total = sum(self._counts.value.values(), Counter[str]())
-        return {name: total[cell(n)] for n, name in enumerate(side_columns(model))}
+        return {name.removeprefix(ONCE): count for name, count in total.items()}
 
 
 class _Update(AccumulatorParam[dict[Any, Any]]):
@@ -137,9 +138,8 @@ def tag_rows(
     # number Spark sorts by radix, so the rest of the order is left to the executor's Python.
     hashed = selected.repartition(ID).withColumn(HASH, functions.xxhash64(ID))
     name, report = _ship(model, selected.sparkSession), varied.add if varied else None
-    tagger = PartitionTagger(
-        name, tagging, vectors, schema, rows.name, rows.examples, rows.opt_out, report
-    )
+    finisher = rows.finisher(side_columns(model))
+    tagger = PartitionTagger(name, tagging, vectors, schema, finisher, rows.examples, report)
     return mapped(hashed.sortWithinPartitions(HASH), partial(PartitionTagger.tag, tagger), schema)
 
 
@@ -158,9 +158,7 @@ def _checked(given: Mapping[str, Any]) -> dict[str, Any]:
 
 def _schema(model: Model, tagging: Tagging, vectors: bool) -> pa.Schema:
     """Spark must know the output's types before it runs, so the driver tags one blank user."""
-    names = [ID, TEXT, *map(cell, range(len(side_columns(model)))), POSITION]
-    blank = pd.DataFrame([dict.fromkeys(names, "") | {POSITION: 0}])
-    tags = tagged(model, blank, tagging, vectors)
+    tags = tagged(model, [""], blank_user(model), tagging, vectors).assign(**{POSITION: 0})
     kinds = {name: pa.array(cells).type for name, cells in tags.items()}
     kinds |= {
         name: pa.string() for name, kind in kinds.items() if kind in (pa.null(), "large_utf8")

@@ -14,20 +14,24 @@ from pyspark.sql import DataFrame, functions
 
 from profiler.errors import ProfilerError
 from profiler.io import Source, write_table
+from profiler.io.fields import time_fields
 from profiler.io.schema import Schema
 from profiler.io.source import File
 from profiler.io.strings import STRING
 from profiler.io.users.labels import LabelColumn
-from profiler.io.users.records import ID, TEXT
-from profiler.io.users.sampling import UNLABELLED_CHARACTERS
+from profiler.io.users.reading import report_joins
+from profiler.io.users.records import ID
+from profiler.io.users.sampling import ROW_COST, UNLABELLED_CHARACTERS
 from profiler.io.users.targets import label_columns
+from profiler.profiling.copies import with_copies
+from profiler.profiling.data import protect_joins, read_labelled
 from profiler.profiling.options import reading_options
 from profiler.profiling.task import UserProfiling
 from profiler.progress import notices, step
 from profiler.spark.arrow import explained
 from profiler.spark.cells import is_plain
 from profiler.spark.dataframes import Frame, refuse_file_options
-from profiler.spark.rows import Rows, cell, in_sample
+from profiler.spark.rows import Rows, cell, in_sample, row_texts
 from profiler.tasks.job import Dataset, Job
 
 if TYPE_CHECKING:
@@ -52,16 +56,17 @@ def train(
     Parameters
     ----------
     dataframe : pyspark.sql.DataFrame
-        A row for each event or user, with a column of user ids and one or more of text.
+        A row for each event or user, with a column of user ids and columns of text or events.
     output : str or path, optional
         The model file to write. An existing file that is not a model is refused.
     labels : pyspark.sql.DataFrame, optional
         Ids and labels. By default the labels are columns of ``dataframe``.
     unlabelled : pyspark.sql.DataFrame, optional
-        More users to learn from. Only their text is needed.
+        More users to learn from. Only their text or their items are needed.
     **options
         The options of ``profiler train``, spelled as ``target="age"``. ``exclude`` may be a file
-        on the driver or a DataFrame.
+        on the driver or a DataFrame. So may each table in the list ``join``, and a pair
+        ``(table, column)`` names the column to join by.
 
     Returns
     -------
@@ -117,15 +122,19 @@ class _SparkTraining(UserProfiling):
         given = {**reading_options(job.options, labelled=True), "labels": self.labels is not None}
         given |= {"timezone": job.source.timezone}
         given |= {} if self.exclude is None else {"exclude": self.exclude}
+        tables = [one[0] if isinstance(one, tuple) else one for one in job.options["join"]]
+        protect_joins(job, [table for table in tables if isinstance(table, str | PathLike)])
         with explained(), step("Selecting users on Spark"):
             frame = Frame(self.dataframe, "the DataFrame")
             users = frame.users(given)
             on_driver = self._fetch_all(frame, users, given, job)
-        data = super().read(on_driver)
+        # The fetched rows have their joined columns, and their fields are read as was decided.
+        decided = replace(users.schema, joins={}) if users.schema.fields else None
+        data = with_copies(read_labelled(on_driver, decided))
         # The fetched file lacks the unused columns, so the model is given the DataFrame's schema.
         schema = replace(users.schema, targets=data.record["schema"]["targets"])
         reading: dict[str, Any] = {"format": "spark", "files": [], "columns": schema.roles}
-        reading |= {"excluded_users": users.reading.excluded_users}
+        reading |= {"excluded_users": users.reading.excluded_users, "joins": users.reading.joins}
         reading |= {"unmatched_exclusions": users.reading.unmatched_exclusions}
         record = {"schema": schema.to_dict(), "reading": data.record["reading"] | reading}
         return replace(data, record={**data.record, **record})
@@ -136,38 +145,43 @@ class _SparkTraining(UserProfiling):
         if self.labels is not None:
             frame = Frame(self.labels, "the DataFrame of labels")
             source = frame.labels(given, users)
-        columns = _label_columns(source, given)
+        columns = _label_columns(source, given, None if source is users else schema)
         names = [source.schema.headings.require(column.name) for column in columns]
         labelled = _labelled_ids(frame, source, dict(zip(names, columns, strict=True)))
         # Positions in the DataFrame are not those in the fetched file, so columns go by name.
         options: dict[str, Any] = {**job.options, "since": None, "until": None, "exclude": None}
-        options |= {"id_column": schema.id, "text_column": schema.texts, "time_column": schema.time}
+        options |= {"id_column": schema.id, "text_column": _texts(schema), "join": ()}
+        options |= {"item_column": schema.items, "action_column": schema.actions}
+        options |= {"value_column": schema.values}
+        options |= {"time_column": schema.time if time_fields(schema.fields) else None}
         for option in ("target", "multi_label", "numeric"):
             options[option] = [_by_name(source.schema, one) for one in options[option]]
         options["feature"] = [_by_name(schema, one) for one in options["feature"]]
 
-        wanted = [*schema.features, schema.time, *(names if source is users else [])]
-        cells = _beside_text(schema, wanted)
-        rows, share = users.select(cells), _share(users)
+        cells = _to_fetch(schema, [*schema.features, *(names if source is users else [])])
+        rows, share = users.select(cells, inputs=False), _share(users)
         rows = rows.join(labelled.withColumn(_LABELLED, functions.lit(True)), ID, "left")
         rows = rows.where(functions.col(_LABELLED).isNotNull() | in_sample(share)).drop(_LABELLED)
         title = users.name if share >= 1 else f"{users.name} (its unlabelled users sampled)"
-        data = self._fetch("data", users, rows, schema, cells)
+        data = self._fetch("data", users, rows, schema.id, cells)
         if data is None:
             raise ProfilerError(f"{users.name} has no users left")
         if source is not users:
-            cells = _beside_text(source.schema, names)
-            rows = source.select(cells).join(labelled, ID, "semi")
+            cells = _to_fetch(source.schema, names)
+            rows = source.select(cells, inputs=False).join(labelled, ID, "semi")
             # Under the data's heading, the ids are not searched for a second time.
-            headed = source.schema if schema.id in cells else replace(source.schema, id=schema.id)
+            headed = source.schema.id if schema.id in cells else schema.id
             options["labels"] = self._fetch("labels", source, rows, headed, cells)
             if options["labels"] is None:
                 raise ProfilerError(f"every user in {source.name} is excluded")
         if self.unlabelled is not None and self.unlabelled is not self.dataframe:
             others = Frame(self.unlabelled, "the unlabelled DataFrame").unlabelled(users)
-            cells = [name for name in schema.features if others.schema.headings.named(name)]
-            rows = others.select(cells).where(in_sample(_share(others)))
-            options["unlabelled"] = self._fetch("unlabelled", others, rows, schema, cells)
+            side = [name for name in schema.features if others.schema.headings.named(name)]
+            cells = _to_fetch(others.schema, side)
+            rows = others.select(cells, inputs=False).where(in_sample(_share(others)))
+            options["unlabelled"] = self._fetch("unlabelled", others, rows, schema.id, cells)
+        users.count_joins()
+        report_joins(users.name, users.reading)
         users.count_exclusions()
         if count := users.reading.excluded_users:
             notices.info("%s: %s users were excluded", users.name, f"{count:,}")
@@ -176,19 +190,15 @@ class _SparkTraining(UserProfiling):
         return replace(job, source=replace(data, title=title), options=options)
 
     def _fetch(
-        self, stem: str, rows: Rows, selected: DataFrame, schema: Schema, cells: list[str]
+        self, stem: str, rows: Rows, selected: DataFrame, id_heading: str | None, cells: list[str]
     ) -> _Fetched | None:
-        """Write rows under the headings of ``schema``; None if there are none.
+        """Write rows under their headings; None if there are none.
 
         They are in the order of their ids, so that no partitioning changes the folds.
         """
-        headings = {ID: schema.id, **{cell(n): name for n, name in enumerate(cells)}}
-        # The texts are joined already, so the first of their columns holds them all.
-        headings |= {TEXT: schema.texts[0]} if schema.texts else {}
-        blank = dict.fromkeys(schema.texts[1:], "")
         frames = (
-            frame[list(headings)].rename(columns=headings).assign(**blank)
-            for frame in filter(len, rows.fetch(selected))
+            frame[[ID, *cells]].rename(columns={ID: id_heading})
+            for frame in rows.fetch(selected, cells)
         )
         if (first := next(frames, None)) is None:
             return None
@@ -196,12 +206,14 @@ class _SparkTraining(UserProfiling):
         return _Fetched(path, title=rows.name)
 
 
-def _label_columns(source: Rows, given: Mapping[str, Any]) -> list[LabelColumn]:
+def _label_columns(
+    source: Rows, given: Mapping[str, Any], data: Schema | None
+) -> list[LabelColumn]:
     """The named targets, or else the columns that may prove to be targets."""
     headings, fields = source.schema.headings.of(source.name), source.tables[0].fields
     return [
         column
-        for column in label_columns(source.schema, headings, given)  # type: ignore[arg-type]
+        for column in label_columns(source.schema, headings, given, (), data)  # type: ignore[arg-type]
         if column.kind != "candidate" or is_plain(fields[column.name].dataType)
     ]
 
@@ -211,7 +223,8 @@ def _labelled_ids(frame: Frame, source: Rows, columns: dict[str, LabelColumn]) -
 
     The sample shows how "unknown" is spelled, and which columns have too many values to count.
     """
-    samples = dict(zip(source.schema.columns, frame.sample, strict=True))
+    samples = dict(zip(source.schema.columns, frame.sample, strict=False))
+    samples |= {name: frame.sample.column(name) for name in source.schema.joins}
     has_label = functions.lit(False)
     names: list[str] = []
     for name, column in columns.items():
@@ -225,16 +238,22 @@ def _labelled_ids(frame: Frame, source: Rows, columns: dict[str, LabelColumn]) -
         raise ProfilerError(
             f"{source.name} has no label column; name one with --target, or give --labels"
         )
-    labelled = source.select(names, texts=False).where(has_label).select(ID)
+    labelled = source.select(names, inputs=False).where(has_label).select(ID)
     if labelled.isEmpty():
         raise ProfilerError(f"no user in {source.name} has a label")
     return labelled.distinct()
 
 
-def _beside_text(schema: Schema, wanted: list[str] | list[str | None]) -> list[str]:
-    """The columns to fetch beside the id and text. Sogou's layout is known by all its headings."""
-    names = dict.fromkeys([*wanted, *(schema.columns if schema.is_sogou else [])])
-    return [name for name in names if name and name not in (schema.id, *schema.texts)]
+def _texts(schema: Schema) -> list[str]:
+    """The text columns, in the order in which a user's texts are put together."""
+    return [*row_texts(schema), *schema.user_texts]
+
+
+def _to_fetch(schema: Schema, wanted: list[str]) -> list[str]:
+    """The inputs' columns and the ``wanted`` ones. Sogou's layout is known by all its headings."""
+    names = [*schema.texts, *schema.fields.values(), *wanted]
+    names += schema.columns if schema.is_sogou else []
+    return [name for name in dict.fromkeys(names) if name and name != schema.id]
 
 
 def _by_name(schema: Schema, column: str | int) -> str:
@@ -242,9 +261,9 @@ def _by_name(schema: Schema, column: str | int) -> str:
 
 
 def _share(rows: Rows) -> float:
-    """The share of the users who have about twice the text that training keeps of a sample."""
-    selected = rows.select([])
-    texts = [name for name in selected.columns if name.startswith(TEXT)]
-    length = functions.length(functions.concat_ws("\t", *texts))
-    characters: int | None = selected.select(functions.sum(length)).collect()[0][0]
+    """The share of the users who have about twice the data that training keeps of a sample."""
+    texts = row_texts(rows.schema)
+    length = functions.length(functions.concat_ws("\t", *map(cell, range(len(texts)))))
+    size = functions.sum(length + ROW_COST * rows.schema.has_events)
+    characters: int | None = rows.select(texts, inputs=False).select(size).collect()[0][0]
     return 2 * UNLABELLED_CHARACTERS / (characters or 1)

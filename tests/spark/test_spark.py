@@ -13,6 +13,7 @@ from datetime import date
 from decimal import Decimal
 from importlib.machinery import PathFinder
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -30,11 +31,13 @@ from profiler.cli.main import cli
 from profiler.errors import AmbiguousError
 from profiler.io import ids
 from profiler.io.formats.cells import as_text
+from profiler.io.schema import Schema
 from profiler.io.users.records import ID, TEXT
 from profiler.profiling.inputs import schema_of
 from profiler.spark import cells, executor, score, train, training
 from profiler.spark.arrow import explained, mapped
 from profiler.spark.command import session
+from profiler.spark.finishing import Finisher
 from profiler.spark.rows import POSITION
 
 USERS = get_task("users")
@@ -51,6 +54,8 @@ def spark():
     # Small data gains nothing from many tasks or from the JVM's optimising compiler.
     quick = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
     settings = "--conf spark.sql.shuffle.partitions=4 --conf spark.task.maxFailures=1"
+    # By default a task waits three seconds for the executor that has its data.
+    settings += " --conf spark.locality.wait=0"
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(os, "environ", os.environ.copy())
         os.environ["PYSPARK_SUBMIT_ARGS"] = f"{settings} pyspark-shell"
@@ -314,7 +319,11 @@ def test_a_partition_is_cut_between_users_even_if_their_ids_share_a_hash(monkeyp
     monkeypatch.setattr(executor, "BATCH_CHARACTERS", 1)
     seen = []
     monkeypatch.setattr(executor, "shipped_model", lambda name: None)
-    monkeypatch.setattr(executor, "tagged", lambda _, users, *rest: seen.append(users) or users)
+    monkeypatch.setattr(
+        executor,
+        "tagged",
+        lambda _, ids, inputs, *rest: seen.append(inputs.assign(**{ID: ids})) or seen[-1],
+    )
     rows = {
         ID: [*"aabcbcd"],
         TEXT: [*"2153647"],
@@ -322,10 +331,11 @@ def test_a_partition_is_cut_between_users_even_if_their_ids_share_a_hash(monkeyp
         executor.HASH: [1, 1, 2, 2, 2, 2, 3],
     }
     batches = iter(pa.table(rows).to_batches(3))
-    tagger = executor.PartitionTagger("", None, False, pa.schema({ID: pa.string()}), "", [], None)
+    finisher = Finisher("", [Schema([])], {})
+    tagger = executor.PartitionTagger("", None, False, pa.schema({ID: pa.string()}), finisher, [])
     list(tagger.tag(batches))
     assert len(seen) > 1
-    texts = pd.concat(seen)[[ID, TEXT]].to_numpy().tolist()
+    texts = pd.concat(seen)[[ID, "text"]].to_numpy().tolist()
     assert texts == [["a", "1\t2"], ["b", "5\t6"], ["c", "3\t4"], ["d", "7"]]
 
 
@@ -478,6 +488,89 @@ def test_the_command_numbers_rows_or_names_users_by_file(
         rows.to_parquet(tmp_path / "log" / f"{name}.parquet")
     tags, *_ = run_both(coded_model, tmp_path / "log", tmp_path, option, "--since", "2024-03-01")
     assert tags["user_id"].tolist() == users
+
+
+@pytest.fixture(scope="module")
+def shop(tmp_path_factory):
+    """A log whose cells list items, a chain of tables, and a model that was trained on files."""
+    random, folder = np.random.default_rng(0), tmp_path_factory.mktemp("shop")
+    users = np.repeat(np.arange(80), 8)
+    first, second = random.integers(12, size=(2, 640)) + 8 * (users % 2)
+    hours = random.integers(3, size=640) * 24 + np.where(users % 2, 22, 9)
+    events = {
+        "user_id": users,
+        "item.id": [
+            f"i{a}|i{b}" if a % 2 else f" i{a}" for a, b in zip(first, second, strict=True)
+        ],
+        "type": random.choice(["view", "buy"], 640),
+        "amount": np.where(first % 3, first * 1.5, np.nan),
+        "time": pd.Timestamp("2024-03-01") + pd.to_timedelta(hours, "h"),
+    }
+    people = {"user_id": np.arange(78.0), "bio": ["爱看球", "爱逛街", "(空)"] * 26}
+    tables = {
+        "events": pd.DataFrame(events).sample(frac=1, random_state=0),
+        # The last two items and users are not listed.
+        "items": pd.DataFrame(
+            {"item.id": [f"i{n}" for n in range(18)], "shop": np.arange(18) // 5}
+        ),
+        "shops": pd.DataFrame({"shop": range(4), "title": ["篮球", "显卡", "口红", "面膜"]}),
+        "people": pd.DataFrame(people).assign(city=["杭州", "西安"] * 39),
+        "labels": pd.DataFrame({"user_id": range(60), "gender": ["m", "f"] * 30}),
+    }
+    paths = {name: folder / f"{name}.parquet" for name in tables}
+    for name, table in tables.items():
+        table.to_parquet(paths[name], index=False)
+    roles = {"item_column": ["item.id", "shop"], "action_column": "type", "value_column": "amount"}
+    roles |= {"text_column": ["title", "bio"], "feature": "city", "jobs": 1}
+    joins = [paths[name] for name in ("items", "shops", "people")]
+    USERS.train(paths["events"], folder / "model", labels=paths["labels"], join=joins, **roles)
+    return SimpleNamespace(**tables, paths=paths, joins=joins, roles=roles, model=folder / "model")
+
+
+def test_a_behaviour_log_is_joined_and_tagged_as_its_files_are(spark, shop, tmp_path):
+    options = {"probabilities": True, "since": "2024-03-02"}
+    expected = alone(shop.model, shop.events, tmp_path, join=shop.joins, **options)
+    events, people = distributed(spark, shop.events[::-1]), distributed(spark, shop.people)
+    joins = [distributed(spark, shop.items), shop.paths["shops"], (people, "user_id")]
+    assert_same(score(shop.model, events, join=joins, **options), expected)
+    with pytest.raises(ProfilerError, match=r"lacks 'bio', 'city'.*--join"):
+        score(shop.model, events, join=joins[:2])
+    twice = pd.concat([shop.items, shop.items[3:4].assign(**{"item.id": "i3 "})])
+    with pytest.raises(ProfilerError, match=r"2 rows whose 'item\.id' is 'i3'"):
+        score(shop.model, events, join=[distributed(spark, twice), *joins[1:]])
+
+
+def test_the_command_joins_a_behaviour_log_and_reports_as_predict_does(spark, shop, tmp_path):
+    (folder := tmp_path / "log").mkdir()
+    shop.events[:300].to_parquet(folder / "a.parquet", index=False)
+    zoned = shop.events[300:].assign(time=lambda rows: rows["time"].dt.tz_localize("Asia/Shanghai"))
+    zoned.to_parquet(folder / "b.parquet", index=False)
+    joins = [word for path in shop.joins for word in ("--join", path)]
+    tags, *said = run_both(shop.model, folder, tmp_path, *joins, "--probabilities")
+    one, many = (re.findall(r"joined \S+ by .*? are unmatched", text) for text in said)
+    assert (len(tags), many) == (80, one)
+    assert "16 of 640 rows (2.5%)" in many[2]
+    refused = run(shop.model, folder, *joins, "-o", shop.joins[0], "--spark", "local")
+    assert refused.exit_code == 2
+    assert list(pd.read_parquet(shop.joins[0])) == list(shop.items)
+
+
+def test_training_on_a_joined_log_gives_the_model_of_its_files(spark, shop, tmp_path):
+    # Spark gives the driver the users in the order of their ids.
+    log = shop.events.sort_values("user_id", key=lambda ids: ids.astype(str), kind="stable")
+    log.to_parquet(tmp_path / "log.parquet", index=False)
+    options = {"labels": shop.paths["labels"], "join": shop.joins, **shop.roles}
+    model = USERS.train(tmp_path / "log.parquet", **options)
+    options["join"] = [distributed(spark, shop.items), *shop.joins[1:]]
+    options["labels"] = distributed(spark, shop.labels)
+    trained = train(distributed(spark, log), **options).model_
+    assert schema_of(trained) == schema_of(model)
+    counts = [one.summary["data"]["reading"]["joins"] for one in (trained, model)]
+    assert [join["unmatched"] for join in counts[0]] == [join["unmatched"] for join in counts[1]]
+    tags = (
+        alone(one, log, tmp_path, join=shop.joins, probabilities=True) for one in (trained, model)
+    )
+    assert_same(*tags)
 
 
 def test_the_manuals_examples_run(spark, snippets, coded_model, searchers, tmp_path, monkeypatch):
