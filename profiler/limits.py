@@ -26,3 +26,5 @@ READABLE_TERM_USERS = 5
 REQUEST_BYTES = 8 * 2**20
 #: Users in one request.
 REQUEST_USERS = 10_000
+#: Events in one request, over all its users.
+REQUEST_EVENTS = 100_000

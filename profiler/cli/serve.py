@@ -11,6 +11,12 @@ from profiler.tasks.options import JOBS
 @click.command()
 @options.model_argument
 @click.option(
+    "--join",
+    multiple=True,
+    metavar="FILE[=COLUMN]",
+    help="A table of users or items, which supplies columns that requests then need not have.",
+)
+@click.option(
     "--host",
     default="127.0.0.1",
     show_default=True,
@@ -31,8 +37,10 @@ from profiler.tasks.options import JOBS
     "accounts can see a command line.",
 )
 @options.declared([JOBS])
-def serve(model: Path, host: str, port: int, token: str | None, jobs: int | None) -> None:
+def serve(
+    model: Path, join: tuple[str, ...], host: str, port: int, token: str | None, jobs: int | None
+) -> None:
     """Answer /predict and /explain over HTTP, with a page to try the model on."""
     from profiler.serve import serve as run
 
-    run(model, host=host, port=port, token=token, jobs=jobs)
+    run(model, join=join, host=host, port=port, token=token, jobs=jobs)

@@ -6,23 +6,24 @@ from typing import Any
 import pandas as pd
 
 from profiler.errors import ProfilerError
-from profiler.io.formats.cells import cell_text
-from profiler.io.strings import STRING
+from profiler.io import fields
 from profiler.model.model import Model
-from profiler.profiling.analysis.evidence import explain_user
-from profiler.profiling.inputs import inputs_of, side_columns
+from profiler.profiling.analysis.evidence import explain_row
 from profiler.profiling.tagging import ID, Tagging, tag_columns
+from profiler.serve.columns import Columns
 from profiler.serve.messages import (
+    ColumnDescription,
     Description,
     ExplainRequest,
     PredictRequest,
     TargetDescription,
     User,
 )
+from profiler.serve.reading import Read, read_request
 from profiler.tabular.seen import InputCheck
 
 
-def predict(model: Model, request: PredictRequest) -> dict[str, Any]:
+def predict(model: Model, columns: Columns, request: PredictRequest) -> dict[str, Any]:
     """One user's row of tags, or ``{"users": rows}``."""
     tagging = Tagging(
         min_precision=request.min_precision,
@@ -30,72 +31,83 @@ def predict(model: Model, request: PredictRequest) -> dict[str, Any]:
         names=request.names,
         tag_empty=request.tag_empty,
     )
-    if request.texts is not None and request.users is None:
-        user = User(texts=request.texts, user_id=request.user_id, features=request.features)
-        rows, cautions = _rows(model, [user], tagging)
-        return rows[0] | cautions
     if request.users is None:
-        raise ProfilerError('give "texts" for one user, or "users" for a batch')
-    if request.texts is not None or request.user_id is not None or request.features:
-        raise ProfilerError('with "users", each user has its own texts, user_id and features')
-    rows, cautions = _rows(model, request.users, tagging) if request.users else ([], {})
+        rows, cautions = _rows(model, [request], read_request(columns, [request]), tagging)
+        return rows[0] | cautions
+    if (request.texts, request.events, request.user_id) != (None,) * 3 or request.features:
+        raise ProfilerError(
+            'with "users", each user has its own texts, events, user_id and features'
+        )
+    if not request.users:
+        return {"users": []}
+    read = read_request(columns, request.users, is_batch=True)
+    rows, cautions = _rows(model, request.users, read, tagging)
     return {"users": rows, **cautions}
 
 
-def explain(model: Model, request: ExplainRequest) -> dict[str, Any]:
-    """The words and texts behind one user's tags."""
-    side = _side(model, request)
-    evidence = explain_user(model, request.texts, side, top=request.top, names=request.names)
-    return {
-        ID: request.user_id,
-        **evidence,
-        **_cautions(_checked(model, _inputs(model, [request]))),
-    }
+def explain(model: Model, columns: Columns, request: ExplainRequest) -> dict[str, Any]:
+    """The words, texts, items and fields behind one user's tags."""
+    read = read_request(columns, [request])
+    tables = [] if read.events is None else [*columns.rows_about(read.events), read.events]
+    tables = [table for table in tables if len(table)]
+    evidence = explain_row(model, read.inputs, tables, top=request.top, names=request.names)
+    return {ID: request.user_id, **evidence, **_cautions(_checked(model, read.inputs), read)}
 
 
-def describe(model: Model) -> Description:
+def describe(model: Model, columns: Columns) -> Description:
     """What a client must know to call the model and to read its answers."""
+    schema = columns.schema
+    kinds = dict.fromkeys(columns.supplied.values(), "key")
+    kinds |= dict.fromkeys(columns.side, "feature") | dict.fromkeys(schema.texts, fields.TEXT)
+    kinds |= {schema.fields[n]: str(fields.kind_of(n)) for n in fields.event_fields(schema.fields)}
+    of_users = [columns.id, *columns.of_users, *([] if columns.of_events else schema.texts)]
     return Description(
         recipe=model.recipe.name,
         targets=[
             TargetDescription(name=target.name, type=target.type, classes=target.classes)
             for target in model.targets
         ],
-        features=side_columns(model),
+        features=columns.side,
+        fields=[
+            ColumnDescription(
+                column=name,
+                kind=kinds[name],  # type: ignore[arg-type]
+                of="user" if name in of_users and name not in columns.of_events else "event",
+                joined_by=schema.joins.get(name),
+                supplied_by=columns.supplied.get(name),
+            )
+            for name in dict.fromkeys([*columns.read, *kinds])
+        ],
         sogou_codes=model.summary.get("data", {}).get("layout") == "sogou",
     )
 
 
-def warm_up(model: Model) -> None:
+def warm_up(model: Model, columns: Columns) -> None:
     """Load the dictionaries, the kernels and the model's tables, which takes seconds."""
+    own, cells = columns.schema.fields, {fields.VALUE: 1, fields.TIME: "2024-03-01 17:30"}
+    event = {own[n]: cells.get(str(fields.kind_of(n)), "a") for n in fields.event_fields(own)}
     user: dict[str, Any] = {
-        "texts": ["預熱 Warm up", "天气预报"],
-        "features": dict.fromkeys(side_columns(model)),
+        "texts": {name: ["預熱 Warm up", "天气预报"] for name in columns.schema.texts},
+        "features": dict.fromkeys(columns.side),
+        "events": [event] * 2 if event else None,
     }
-    predict(model, PredictRequest(**user))
-    explain(model, ExplainRequest(**user))
+    predict(model, columns, PredictRequest(**user))
+    explain(model, columns, ExplainRequest(**user))
 
 
 def _rows(
-    model: Model, users: Sequence[User], tagging: Tagging
+    model: Model, users: Sequence[User], read: Read, tagging: Tagging
 ) -> tuple[list[dict[str, Any]], dict[str, Any]]:
-    """Each user's tags, and the counts of doubtful side values."""
-    inputs = _inputs(model, users)
-    check = _checked(model, inputs)
+    """Each user's tags, and the counts of doubtful side values and of unmatched keys."""
+    check = _checked(model, read.inputs)
     check.refuse_far_columns()
-    columns = tag_columns(model, inputs, tagging)
+    columns = tag_columns(model, read.inputs, tagging)
     cells = {name: list(map(_json_value, column.tolist())) for name, column in columns.items()}
     rows = [
         {ID: user.user_id, **{name: column[row] for name, column in cells.items()}}
         for row, user in enumerate(users)
     ]
-    return rows, _cautions(check)
-
-
-def _inputs(model: Model, users: Sequence[User]) -> pd.DataFrame:
-    sides = [_side(model, user) for user in users]
-    side = pd.DataFrame(sides, dtype=STRING) if side_columns(model) else None
-    return inputs_of([user.texts for user in users], side)
+    return rows, _cautions(check, read)
 
 
 def _checked(model: Model, inputs: pd.DataFrame) -> InputCheck:
@@ -104,21 +116,10 @@ def _checked(model: Model, inputs: pd.DataFrame) -> InputCheck:
     return check
 
 
-def _cautions(check: InputCheck) -> dict[str, Any]:
+def _cautions(check: InputCheck, read: Read) -> dict[str, Any]:
     counts = {"unseen_categories": check.unseen, "out_of_range": check.far}
-    return {name: dict(columns) for name, columns in counts.items() if columns}
-
-
-def _side(model: Model, user: User) -> dict[str, str]:
-    """The user's side columns as a file would give them."""
-    names = side_columns(model)
-    if user.features.keys() != set(names):
-        raise ProfilerError(
-            f'"features" must have exactly {", ".join(names)}; null stands for unknown'
-            if names
-            else 'the model reads no side columns; leave "features" out'
-        )
-    return {name: cell_text(user.features[name]).strip() for name in names}
+    found = {**counts, "unmatched": read.unmatched}
+    return {name: dict(columns) for name, columns in found.items() if columns}
 
 
 def _json_value(cell: Any) -> Any:

@@ -5,8 +5,9 @@ import base64
 import hashlib
 import logging
 import re
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
 from importlib.resources import files
 from typing import Any
 
@@ -22,18 +23,24 @@ from profiler.parallel import thread_count
 from profiler.profiling.inputs import open_model
 from profiler.progress import notices
 from profiler.serve import answers, messages
+from profiler.serve.columns import Columns
 from profiler.serve.guards import Guard, refusal, reply
 
 _THREADS = "profiler-serve"
 
 
-def create_app(model: ModelLike, *, token: str | None = None, jobs: int | None = None) -> FastAPI:
+def create_app(
+    model: ModelLike, *, join: Any = None, token: str | None = None, jobs: int | None = None
+) -> FastAPI:
     """Make the ASGI application that serves a model, to run in a server of your own.
 
     Parameters
     ----------
     model : str, path or Profiler
         A model file or a fitted `Profiler`. It is loaded and warmed up before this returns.
+    join : list, optional
+        Tables of users or of items, which supply the columns that requests then need not have.
+        Each is a path, ``"FILE=COLUMN"``, a DataFrame, or a pair ``(table, column)``.
     token : str, optional
         What callers must send as ``Authorization: Bearer TOKEN``. Without one, the application
         answers only requests addressed to a loopback name.
@@ -57,18 +64,25 @@ def create_app(model: ModelLike, *, token: str | None = None, jobs: int | None =
     if token is not None and not re.fullmatch(r"[!-~]+", token):
         raise ProfilerError("the token must be printable ASCII, not empty and without spaces")
     opened = open_model(model)
-    description, page = answers.describe(opened), _page()
+    columns = Columns(opened, join)
+    description, page = answers.describe(opened, columns), _page()
     notices.addFilter(_is_not_about_a_request)
     # One thread for each core bounds the memory, and leaves the event loop free to answer /health.
     pool = ThreadPoolExecutor(thread_count(jobs), _THREADS)
-    pool.submit(answers.warm_up, opened).result()
+    pool.submit(answers.warm_up, opened, columns).result()
 
     async def answer(work: Callable[..., Any], request: messages.Message) -> Response:
-        return await asyncio.wrap_future(pool.submit(lambda: reply(work(opened, request))))
+        return await asyncio.wrap_future(pool.submit(lambda: reply(work(opened, columns, request))))
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        yield
+        columns.close()
 
     app = FastAPI(
+        lifespan=lifespan,
         title="profiler",
-        summary="Tags for users, from what they search and write.",
+        summary="Tags for users, from what they search, write and do.",
         version=__version__,
         docs_url=None,  # These two pages load their code from a CDN.
         redoc_url=None,
@@ -94,12 +108,12 @@ def create_app(model: ModelLike, *, token: str | None = None, jobs: int | None =
         "/explain", response_model=messages.Explanation, responses=problems, dependencies=bearer
     )
     async def explain(request: messages.ExplainRequest) -> Response:
-        """The words and texts behind one user's tags."""
+        """The words, texts, items and fields behind one user's tags."""
         return await answer(answers.explain, request)
 
     @app.get("/model", dependencies=bearer)
     async def describe() -> messages.Description:
-        """The model's targets and side columns."""
+        """The model's targets, and the columns that it reads."""
         return description
 
     @app.get("/health")

@@ -2,6 +2,7 @@
 
 import gc
 import socket
+from typing import Any
 
 import uvicorn
 
@@ -17,6 +18,7 @@ SECONDS_TO_FINISH = 10
 def serve(
     model: ModelLike,
     *,
+    join: Any = None,
     host: str = "127.0.0.1",
     port: int = 8000,
     token: str | None = None,
@@ -28,6 +30,9 @@ def serve(
     ----------
     model : str, path or Profiler
         A model file or a fitted `Profiler`. The port opens only when it is ready.
+    join : list, optional
+        Tables of users or of items, which supply the columns that requests then need not have.
+        Each is a path, ``"FILE=COLUMN"``, a DataFrame, or a pair ``(table, column)``.
     host : str, default "127.0.0.1"
         The address to listen on. By default only this machine can call.
     port : int, default 8000
@@ -49,7 +54,7 @@ def serve(
             "or give --token"
         )
     with step("Loading the model"):
-        app = create_app(model, token=token, jobs=jobs)
+        app = create_app(model, join=join, token=token, jobs=jobs)
     config = uvicorn.Config(
         app,
         access_log=False,  # A URL may hold a user's text or the token.

@@ -67,7 +67,7 @@ def test_the_body_is_limited(client, chunked, extra, status):
 
 
 def test_neither_a_failure_nor_a_notice_logs_the_text(client, monkeypatch, caplog):
-    def fail(model, request):
+    def fail(model, columns, request):
         notices.warning("cannot read %s", request.texts)
         raise KeyError(request.texts[0])
 

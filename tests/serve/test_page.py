@@ -65,3 +65,30 @@ def test_the_page_asks_for_the_token_and_the_side_columns(browser, trusted):
 
     ask(browser, [" "])
     assert set(texts(browser, ".tag")) == {"no tag"}
+
+
+@pytest.mark.parametrize(("width", "form"), [(380, "csv"), (1200, "json"), (1200, "cells")])
+def test_the_page_takes_events_and_shows_items_and_fields(browser, shop, joined, width, form):
+    rows = shop.events[shop.events["user_id"] == "u0"]
+    pasted = {
+        "csv": rows.assign(title='a "b", c').to_csv(index=False),
+        "json": rows.to_json(orient="records", lines=True),
+        "cells": rows[["item", "type", "amount", "time"]].to_csv(
+            index=False, header=False, sep="\t"
+        ),
+    }
+    browser.show(str(joined.base_url), width)
+    settle(browser)
+    assert texts(browser, "#columns") == ["item, type, amount, time"]
+    browser.execute_script("document.getElementById('events').value = arguments[0]", pasted[form])
+    if form == "cells":
+        find(browser, "#features input")[0].send_keys("u0")
+    press(browser, "#submit")
+    assert (texts(browser, "#problem"), texts(browser, ".tag")) == ([""], ["m"])
+    assert ('a "b", c' if form == "csv" else shop.titles[0]) in texts(browser, "#texts li")
+    assert set(shop.titles[:2]) & set(texts(browser, "#items bdi"))
+    assert {"item", "time", "bio", "city"} <= set(texts(browser, "#fields bdi"))
+    assert not find(browser, "i")
+    assert browser.execute_script("return document.documentElement.scrollWidth") <= width
+    press(browser, "#language")
+    assert texts(browser, "h3") == ["物品", "字段", "文本"]
