@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
-from profiler import Profiler
+import profiler
 from profiler.cli.main import cli
 
 PAGE = "behaviour-logs.md"
@@ -53,7 +53,7 @@ def test_inspect_proposes_the_command_that_the_page_trains_with(printed, command
 
 
 def test_the_model_scores_about_what_the_page_shows(printed, snippets):
-    scores = Profiler.load("users.model").scores_
+    scores = profiler.load("users.model").scores_
     for row in snippets(PAGE, "text")[0].splitlines()[2:]:
         target, _, _, shown, *_, baseline = row.split()
         assert scores[target]["accuracy"] == pytest.approx(float(shown), abs=0.03)
