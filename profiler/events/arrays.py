@@ -14,6 +14,9 @@ from profiler.io.fields import ITEM, flatten, kind_of, named_fields
 from profiler.io.strings import STRING, to_arrow
 from profiler.text.hashing import hash_whole
 
+#: Values are cut to this size, so that their squares can be summed.
+LARGEST = 1e100
+
 _HALF, _ODD = np.uint64(32), np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -51,7 +54,7 @@ def numbers_of(rows: Any, field: str) -> tuple[Array, Array]:
     """Each event's user, and its value or time: NaN if it has none."""
     owners, cells = _events(rows, field, pa.float64())
     numbers = cells.to_numpy(zero_copy_only=False)
-    return owners, np.where(np.isfinite(numbers), numbers, np.nan)
+    return owners, np.where(np.isfinite(numbers), numbers.clip(-LARGEST, LARGEST), np.nan)
 
 
 def hash_ids(names: pa.Array | list[str]) -> Array:

@@ -76,7 +76,7 @@ def _cell_hashes(inputs: pd.DataFrame, field: str) -> Array:
         return pd.util.hash_array(numbers_of(inputs, field)[1]).astype(np.uint32)
     actions = ids_of(inputs, field)
     sums = np.bincount(actions.events, actions.hashes, event_counts(inputs).sum())
-    return sums.astype(np.uint64).astype(np.uint32)
+    return np.asarray(sums.astype(np.uint64), np.uint32)
 
 
 def _presence(owners: Array, hashes: Array, users: int) -> csr_array:
@@ -97,7 +97,7 @@ def _copies(terms: csr_array) -> Array:
     is_near = np.diff(shared.indptr) >= SHARED_PART * sizes[pairs].max(axis=1)
     pairs, shared = pairs[is_near], shared[np.flatnonzero(is_near)]
     if not len(pairs):
-        return pairs
+        return np.asarray(pairs)
     # Among many users, some two match by chance on more bits.
     needed, chance = max(DETAIL_BITS, 2 * log2(len(sizes)) + 5), _Chance(terms, contents)
     _, first, same = np.unique(_sketches(shared)[1], return_index=True, return_inverse=True)

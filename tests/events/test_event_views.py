@@ -86,6 +86,12 @@ def test_statistics_of_values_and_times(users):
     assert np.expm1(rhythm["latest gap"]) == pytest.approx([2 * DAY + 3600])
 
 
+@pytest.mark.filterwarnings("error")
+def test_huge_values_give_finite_statistics(users):
+    inputs = users({"value:v": [[1e300, -1e300, np.inf], [1, 2, 3]] * 5})
+    assert np.isfinite(Summary("value:v").fit_transform(inputs)).all()
+
+
 @pytest.mark.parametrize("view", VIEWS, ids=repr)
 def test_neither_ties_nor_other_users_nor_the_date_matter(view, shop, users):
     fields = {

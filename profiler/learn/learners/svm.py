@@ -94,7 +94,8 @@ def _neighbourhoods(features: Any, lesson: Lesson, count: int, size: int) -> Arr
     groups = lesson.rows if lesson.groups is None else lesson.groups
     distinct = lesson.rows[np.unique(groups, return_index=True)[1]]
     drawn = np.random.default_rng(lesson.seed).permutation(distinct)[: 2 * count * size]
-    rows, means = dense(take(features, drawn)), []
+    rows = dense(take(features, drawn))
+    means: list[Array] = []
     while len(means) < count and len(rows) >= size:
         nearest = np.argsort(np.square(rows - rows[0]).sum(axis=1), kind="stable")[:size]
         means.append(rows[nearest].mean(axis=0))
