@@ -111,7 +111,7 @@ def _require(columns: Columns, user: User, given: set[str], place: str) -> None:
             f'{place}events: the model reads events, so give "events", a list of records that '
             f"have {listed(asked)}"
         )
-    if user.events is None and user.texts is None:
+    if user.events is None and user.texts is None and set(schema.texts) - set(columns.supplied):
         raise ProfilerError(f'{place}texts: give "texts" for one user, or "users" for a batch')
     needed = columns.of_users if user.events == [] else columns.read
     for name in (name for name in needed if name not in given):

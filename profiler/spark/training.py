@@ -129,7 +129,7 @@ class _SparkTraining(UserProfiling):
             users = frame.users(given)
             on_driver = self._fetch_all(frame, users, given, job)
         # The fetched rows have their joined columns, and their fields are read as was decided.
-        decided = replace(users.schema, joins={}) if users.schema.fields else None
+        decided = replace(users.schema, joins={}) if _has_fields(users.schema) else None
         data = with_copies(read_labelled(on_driver, decided))
         # The fetched file lacks the unused columns, so the model is given the DataFrame's schema.
         schema = replace(users.schema, targets=data.record["schema"]["targets"])
@@ -244,6 +244,11 @@ def _labelled_ids(frame: Frame, source: Rows, columns: dict[str, LabelColumn]) -
     return labelled.distinct()
 
 
+def _has_fields(schema: Schema) -> bool:
+    """Whether a user is more than the texts of their rows put together."""
+    return bool(schema.fields or schema.user_texts)
+
+
 def _texts(schema: Schema) -> list[str]:
     """The text columns, in the order in which a user's texts are put together."""
     return [*row_texts(schema), *schema.user_texts]
@@ -264,6 +269,6 @@ def _share(rows: Rows) -> float:
     """The share of the users who have about twice the data that training keeps of a sample."""
     texts = row_texts(rows.schema)
     length = functions.length(functions.concat_ws("\t", *map(cell, range(len(texts)))))
-    size = functions.sum(length + ROW_COST * rows.schema.has_events)
+    size = functions.sum(length + ROW_COST * _has_fields(rows.schema))
     characters: int | None = rows.select(texts, inputs=False).select(size).collect()[0][0]
     return 2 * UNLABELLED_CHARACTERS / (characters or 1)

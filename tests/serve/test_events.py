@@ -119,3 +119,13 @@ def test_a_model_without_text_takes_events_alone(shop, serving):
         (evidence,) = client.post("/explain", json=users[1]).json()["targets"]
         assert evidence["items"][0]["item"] in ("i2", "i3", "x2", "x3")
         assert "reads no text" in client.post("/predict", json=users[0] | {"texts": "a"}).text
+
+
+def test_an_id_is_enough_where_a_table_has_all_the_text(shop, serving):
+    shop.events[["user_id", "type"]].to_csv(log := shop.folder / "visits.csv", index=False)
+    people = shop.joins[1]
+    model = USERS.train(log, join=people, text_column="bio", target="gender", jobs=1)
+    users = [{"user_id": user} for user in shop.people["user_id"]]
+    with serving(create_app(model, join=people, jobs=1)) as client:
+        answer = client.post("/predict", json={"users": users})
+    assert_tags(answer, USERS.predict(model, log, join=people))
