@@ -19,7 +19,7 @@ from subprocess import PIPE, Popen, TimeoutExpired
 from tempfile import TemporaryFile
 from typing import IO, Any, Generic, Self, TypeVar
 
-from profiler.progress import notices
+from profiler.progress import muted_up_to, notices
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -51,6 +51,11 @@ def thread_count(jobs: int | None) -> int:
     return int(cpu_count())
 
 
+def thread_pool(threads: int) -> ThreadPoolExecutor:
+    """A pool whose threads mute the same notices as the thread that makes it."""
+    return ThreadPoolExecutor(threads, initializer=muted_up_to.set, initargs=(muted_up_to.get(),))
+
+
 def in_order(
     work: Callable[[Item], Result], items: Iterable[Item], jobs: int | None
 ) -> Iterator[Result]:
@@ -65,7 +70,7 @@ def in_order(
     if threads == 1:
         yield from map(work, items)
         return
-    pool = ThreadPoolExecutor(threads)
+    pool = thread_pool(threads)
     running: deque[Future[Result]] = deque()
     try:
         for item in items:
@@ -128,7 +133,24 @@ _thread_pools_at_first_use = cache(_thread_pools)
 #: on a batch, and spin on the cores that other batches need.
 one_blas_thread = _SharedContext(lambda: _one_thread_in(_thread_pools_at_first_use("blas")))
 _one_thread_in_every_blas = _SharedContext(lambda: _one_thread_in(_thread_pools("blas")))
-_same_warning_filters_after = _SharedContext(warnings.catch_warnings)
+
+
+@contextmanager
+def _removing_leaked_filters() -> Iterator[None]:
+    """Remove the warning filters of scikit-learn's input checks, and keep everyone else's."""
+    from numpy.exceptions import ComplexWarning, VisibleDeprecationWarning
+
+    theirs = [("error", None, one, None, 0) for one in (ComplexWarning, VisibleDeprecationWarning)]
+    leakable = [one for one in theirs if one not in warnings.filters]
+    try:
+        yield
+    finally:
+        for one in leakable:
+            with suppress(ValueError):
+                warnings.filters.remove(one)  # type: ignore[attr-defined]
+
+
+_no_leaked_filters = _SharedContext(_removing_leaked_filters)
 
 
 @contextmanager
@@ -137,7 +159,7 @@ def training_context() -> Iterator[None]:
 
     Native libraries keep to one thread each, so that results do not depend on the cores. No warning
     is filtered. But scikit-learn's input checks add a filter and take it away again, which can
-    leave it behind when threads overlap, so the filters are put back at the end.
+    leave it behind when threads overlap, so such a filter is removed at the end.
 
     Transformers give plain arrays, whatever output the caller has configured in scikit-learn.
     """
@@ -148,7 +170,7 @@ def training_context() -> Iterator[None]:
         one_blas_thread,
         _one_thread_in_every_blas,
         _thread_pools("openmp").limit(limits=1),  # This limit is the calling thread's own.
-        _same_warning_filters_after,
+        _no_leaked_filters,
     ):
         yield
 

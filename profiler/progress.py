@@ -26,6 +26,9 @@ Display = Callable[[str, int | None], AbstractContextManager[Advance]]
 
 _display: ContextVar[Display | None] = ContextVar("display", default=None)
 
+#: The highest level of notice that the current thread leaves out.
+muted_up_to = ContextVar("muted_up_to", default=logging.NOTSET)
+
 
 def step(title: str, total: int | None = None) -> AbstractContextManager[Advance]:
     """Mark a long step, so that the command line shows its progress. Elsewhere it does nothing.

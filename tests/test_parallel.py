@@ -12,6 +12,7 @@ import joblib
 import pandas as pd
 import psutil
 import pytest
+from numpy.exceptions import ComplexWarning
 from threadpoolctl import threadpool_info
 
 from profiler import Profiler, audience, get_task
@@ -53,7 +54,7 @@ def test_overlapping_trainings_leave_filters_and_thread_limits_as_they_were():
 
     def second():
         with one_blas_thread, training_context():
-            warnings.simplefilter("error", BytesWarning)  # As scikit-learn may leave one behind.
+            warnings.simplefilter("error", ComplexWarning)  # As scikit-learn may leave behind.
             inside.set()
             first_has_left.wait()
             return {pool["num_threads"] for pool in threadpool_info()}

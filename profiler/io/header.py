@@ -63,11 +63,11 @@ def find_header(
     named = None if given is False else _named_row(rows, filled[:_TITLE_ROWS], start, expected)
     if named is not None:
         start, given = named, True
-    lead = 0 if given is not None else _lead_of_header(rows[start], rows[start + 1 :])
+    header_score = 0 if given is not None else _header_score(rows[start], rows[start + 1 :])
     evidence: Literal["stated", "values", "none"] = (
-        "stated" if given is not None else "values" if lead else "none"
+        "stated" if given is not None else "values" if header_score else "none"
     )
-    if given is False or lead < 0:
+    if given is False or header_score < 0:
         start = next((n for n in filled if not _is_title(rows[n], rows[n + 1 :], width)), start)
         used = max(1, *(_used(row[:width]) for row in rows[start:]))
         return Header([f"column_{n + 1}" for n in range(used)], start, None, evidence, rows[start])
@@ -86,7 +86,7 @@ def _named_row(
         return None
     # Files that were joined end to end repeat their header.
     below = [row for row in rows[best + 1 :] if row != rows[best]]
-    unlike_values = _lead_of_header(rows[best], below) >= 0
+    unlike_values = _header_score(rows[best], below) >= 0
     if unlike_values or _filled(rows[best]) == scores[best]:
         return best
     columns = zip(rows[best], _columns(below, len(rows[best])), strict=True)
@@ -121,7 +121,7 @@ def refuse_totals(row: Row, place: str) -> None:
         raise ProfilerError(f"{place}: {first!r} starts a row of totals; remove that row")
 
 
-def _lead_of_header(top: Row, below: Sequence[Row]) -> int:
+def _header_score(top: Row, below: Sequence[Row]) -> int:
     """Above 0 if a row reads as a header, below 0 if it reads as data, and 0 if nothing tells."""
     columns = _columns(below, len(top))
     if len(top) > 1 and not top[0] and columns[0].is_counter:
@@ -130,8 +130,11 @@ def _lead_of_header(top: Row, below: Sequence[Row]) -> int:
     if is_numbered and not all(one.mostly(NUMBER) for one in columns):
         return 1  # pandas numbers the columns that have no names.
     votes = [_vote(cell.strip(), column) for cell, column in zip(top, columns, strict=True)]
-    # It is worse to lose a row than to keep a header. With one column, a tie is the usual case.
-    return sum(votes) or -(any(votes) or len(top) == 1)
+    if sum(votes):
+        return sum(votes)
+    # If the votes cancel out, or a lone column gives none, read the row as data: dropping a real
+    # row as a header does more harm than keeping a header as a row.
+    return -1 if any(votes) or len(top) == 1 else 0
 
 
 def _vote(cell: str, column: Column) -> int:

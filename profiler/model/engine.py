@@ -1,7 +1,6 @@
 """The engine that runs every recipe, in three stages: `fit_views`, `out_of_fold`, `fit_stack`."""
 
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import pandas as pd
@@ -18,7 +17,7 @@ from profiler.model.model import Model
 from profiler.model.out_of_fold import build_members, out_of_fold
 from profiler.model.recipe import RESAMPLING, Recipe
 from profiler.model.shrink import shrink
-from profiler.parallel import thread_count, training_context
+from profiler.parallel import thread_count, thread_pool, training_context
 
 # SMOTE's neighbour search is quadratic, so past this many rows it is used only when asked for.
 SMOTE_ROWS = 20_000
@@ -133,14 +132,16 @@ def fit(
 
     used = [view for member in members for view in member.views]
     settings = {"random_state": seed, "n_jobs": jobs, "n_outputs": y.heads.width}
-    with training_context(), ThreadPoolExecutor(1) as pool:
+    with training_context(), thread_pool(1) as pool:
         views = fit_views(recipe, used, inputs, y.groups, settings, pool if jobs > 1 else None)
         scores = out_of_fold(members, views, y, folds, _resampling_methods(recipe, y), seed, jobs)
         stacked = fit_stack(stack, recipe.goal, scores, y, folds, seed, jobs)
 
-    kept, top = shrink(stacked.members, stacked.top)
+    kept, final_stage = shrink(stacked.members, stacked.final_stage)
     summary = stacked.summary | {"seed": seed}
-    model = Model(task, recipe.to_dict(), views.forms(), kept, y.in_given_units(top), summary)
+    model = Model(
+        task, recipe.to_dict(), views.forms(), kept, y.in_given_units(final_stage), summary
+    )
     return Fit(model, stacked.rows, stacked.held_out)
 
 

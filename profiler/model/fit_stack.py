@@ -32,7 +32,7 @@ class Stacked:
     """The members of the best resampling method, their stack, and how well the whole predicts."""
 
     members: dict[str, Member]
-    top: Top
+    final_stage: Top
     #: The rows that ``held_out`` predicts, in order.
     rows: Array
     held_out: dict[str, Prediction]
@@ -73,21 +73,26 @@ def fit_stack(
         split: tuple[Selection, Selection],
     ) -> tuple[str, Top, dict[str, float], dict[str, Prediction]]:
         training, test = split
-        y, tops, compared = labels.take(rows_of(training)), {}, {}
+        y, final_stages, compared = labels.take(rows_of(training)), {}, {}
         for method, result in results.items():
             scores = folds.select(result.scores, training)
-            tops[method] = _fit_top(stack, goal, scores, y, seed)
+            final_stages[method] = _fit_stack_and_thresholds(stack, goal, scores, y, seed)
             if len(results) > 1:
-                by_target = _goal_scores(goal, tops[method].predict(_flat(scores)), y)
+                by_target = _goal_scores(goal, final_stages[method].predict(_flat(scores)), y)
                 compared[method] = float(np.mean([*by_target.values()]))
-        best = max(tops, key=lambda method: compared.get(method, 0))
+        best = max(final_stages, key=lambda method: compared.get(method, 0))
         scores = _flat(folds.select(results[best].scores, test))
-        return best, tops[best], compared, labels.in_given_units(tops[best]).predict(scores)
+        return (
+            best,
+            final_stages[best],
+            compared,
+            labels.in_given_units(final_stages[best]).predict(scores),
+        )
 
     splits: list[tuple[Selection, Selection]] = [(folds.held_out, []), *folds.stack_splits()]
     with step("Stacking"), blaming("the stack"):
         fitted = list(in_order(fit_and_test, splits, jobs))
-    best, top, compared, _ = fitted[0]
+    best, final_stage, compared, _ = fitted[0]
     if compared:
         listed = ", ".join(f"{method} {score:.3f}" for method, score in compared.items())
         message = "For %s, picked resampling %r with tuned decision thresholds (%s)."
@@ -99,12 +104,16 @@ def fit_stack(
         target.name: Prediction.joined([tested[target.name] for *_, tested in fitted]).take(order)
         for target in labels.targets
     }
-    for name, gain in _expected_gains(top, results[best], labels, folds).items():
+    for name, gain in _expected_gains(final_stage, results[best], labels, folds).items():
         held_out[name] = replace(held_out[name], expected_gain=gain)
     members, scores = results[best].members, folds.select(results[best].scores, folds.held_out)
-    described = _describe_members([*members], scores, labels.take(rows_of(folds.held_out)), top)
+    described = _describe_members(
+        [*members], scores, labels.take(rows_of(folds.held_out)), final_stage
+    )
     summary = {"members": described, "optimize": goal, "resample": best}
-    return Stacked(members, top, rows[order], held_out, summary | {"resampling_scores": compared})
+    return Stacked(
+        members, final_stage, rows[order], held_out, summary | {"resampling_scores": compared}
+    )
 
 
 def _goal_of_each_head(goal: str, targets: Sequence[Target]) -> list[str]:
@@ -112,7 +121,9 @@ def _goal_of_each_head(goal: str, targets: Sequence[Target]) -> list[str]:
     return [goals[target.type] for target in targets for _ in target.heads]
 
 
-def _fit_top(stack: Stack, goal: str, scores: Array, labels: Labels, seed: int) -> Top:
+def _fit_stack_and_thresholds(
+    stack: Stack, goal: str, scores: Array, labels: Labels, seed: int
+) -> Top:
     """Fit the stack on ``scores`` (rows x members x columns), and the thresholds on its output."""
     scorer: Scorer | None = None
     if isinstance(stack, Blender):
@@ -130,7 +141,7 @@ def _fit_top(stack: Stack, goal: str, scores: Array, labels: Labels, seed: int) 
 
 
 def _expected_gains(
-    top: Top, result: OutOfFold, labels: Labels, folds: NestedFolds
+    final_stage: Top, result: OutOfFold, labels: Labels, folds: NestedFolds
 ) -> dict[str, float]:
     """The accuracy that each class target gains when the members are trained on all rows.
 
@@ -142,7 +153,7 @@ def _expected_gains(
     sizes, accuracies = [], []
     for selection in (folds.held_out_in_pairs, folds.held_out):
         sizes.append(np.mean([len(folds.training[fit]) for fit, _ in selection]))
-        predictions = top.predict(_flat(folds.select(result.scores, selection)))
+        predictions = final_stage.predict(_flat(folds.select(result.scores, selection)))
         accuracies.append(_goal_scores("accuracy", predictions, labels.take(rows_of(selection))))
     if not 0 < sizes[0] < sizes[1]:
         return {}
@@ -165,7 +176,7 @@ def _goal_scores(
 
 
 def _describe_members(
-    names: Sequence[str], scores: Array, labels: Labels, top: Top
+    names: Sequence[str], scores: Array, labels: Labels, final_stage: Top
 ) -> list[dict[str, Any]]:
     """For each target and member: its out-of-fold score alone, and its weight in a blend.
 
@@ -183,9 +194,11 @@ def _describe_members(
             alone.setdefault(target, []).append(np.mean(right, axis=1))
         else:
             alone[target] = [np.sqrt(np.mean((own[:, :, 0].T - y) ** 2, axis=1)) * unit]
-        if isinstance(top.stack, Blend):
+        if isinstance(final_stage.stack, Blend):
             own = own - own.mean(axis=2, keepdims=True) if classes > 2 else own
-            spreads[target] += (own.std(axis=0) * top.stack.weights[:, columns]).mean(axis=1)
+            spreads[target] += (own.std(axis=0) * final_stage.stack.weights[:, columns]).mean(
+                axis=1
+            )
     return [
         {
             "member": name,
@@ -193,7 +206,7 @@ def _describe_members(
             "metric": "rmse" if target.type == "number" else "accuracy",
             "score": float(score),
             "weight": float(spread / (spreads[target].sum() or 1))
-            if isinstance(top.stack, Blend)
+            if isinstance(final_stage.stack, Blend)
             else None,
         }
         for target, by_head in alone.items()

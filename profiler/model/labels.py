@@ -92,7 +92,7 @@ class Labels:
         return pd.DataFrame(self.codes, columns=names)
 
     def in_given_units(self, top: Top) -> Top:
-        """Turn a top that predicts the codes of numbers into one that predicts the numbers."""
+        """Numeric targets are centred and scaled for training. Make ``top`` undo that."""
         if (self.unit == 1).all() and not self.centre.any():
             return top
         widths = [width(classes) for classes in self.heads.classes]
@@ -159,7 +159,11 @@ def fit_learner(
 
 
 def _lesson(labels: Labels, rows: Array, head: int, seed: int) -> tuple[Lesson, Array, int]:
-    """A lesson numbered by the classes that its rows have; those classes; and the head's count."""
+    """The training data of one head, from those of ``rows`` that have its label.
+
+    Some classes may be absent from these rows, so the rest are renumbered from 0. Returns the
+    lesson, the original numbers of its classes, and how many classes the head has in all.
+    """
     rows, classes = rows[~np.isnan(labels.codes[rows, head])], labels.heads.classes[head]
     y, seen = labels.codes[rows, head], np.empty(0, np.intp)
     if classes:

@@ -96,7 +96,10 @@ def out_of_fold(
 def _feature_sets(
     members: Sequence[BaseLearner], views: Views, labels: Labels, folds: NestedFolds
 ) -> Iterator[tuple[tuple[str, ...], list[int], Any]]:
-    """One matrix at a time, after the names of its views and the fits that may share it."""
+    """Yield (view names, numbers of the fits, feature matrix), building one matrix at a time.
+
+    All fits share a matrix, unless one of its views learns from labels: then each has its own.
+    """
     frame, every_fit = labels.frame(), list(range(len(folds.training)))
     waiting = sorted(dict.fromkeys(member.views for member in members), key=views.are_running)
     while waiting:

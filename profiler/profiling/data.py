@@ -65,7 +65,8 @@ def more_unlabelled(job: Job, schema: Schema) -> Iterator[Users]:
     except AmbiguousError as doubt:
         if any("quotes" in options for options in doubt.readings.values()):
             raise
-        # The options that would settle it are for DATA.
+        # The error suggests options such as --id-column, but those apply only to the training
+        # data and not to the unlabelled file, so give other advice.
         raise ProfilerError(
             f"{doubt.cause}; give it the headings of the training data, or `profiler convert` it"
         ) from None

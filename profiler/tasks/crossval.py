@@ -18,7 +18,7 @@ from profiler.learn.targets import Prediction
 from profiler.model.engine import Fit
 from profiler.model.model import Model
 from profiler.model.recipe import Recipe
-from profiler.progress import notices, step
+from profiler.progress import muted_up_to, notices, step
 from profiler.tasks.job import Dataset, Job, Outcome, Scores, labels_of
 
 CURVE_SHARES = (1 / 8, 1 / 4, 1 / 2, 1)
@@ -136,10 +136,12 @@ def _without_notices(up_to: int) -> Iterator[None]:
     """What is chosen for a model that is scored once and thrown away is of no use to the user."""
 
     def matters(record: logging.LogRecord) -> bool:
-        return record.levelno > up_to
+        return record.levelno > muted_up_to.get()
 
+    before = muted_up_to.set(up_to)
     notices.addFilter(matters)
     try:
         yield
     finally:
         notices.removeFilter(matters)
+        muted_up_to.reset(before)

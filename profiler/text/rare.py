@@ -45,10 +45,11 @@ def unlinked_pieces(
 ) -> Array:
     """For each rare character n-gram, a factor for its weight: 0 if it cannot be kept.
 
-    A piece weighs as much as all those that were left out for it would have together.
+    Only n-grams that lie far apart in a text are kept, so that the text cannot be rebuilt from the
+    model. Each kept one is weighted up to make up for its neighbours that were dropped.
 
-    ``words`` are the rare words that the model may also hold. A piece may lie inside one of them
-    but not near it, or the two could make up a first name and a surname.
+    ``words`` are the rare words that the model may also hold. A kept n-gram may lie inside one of
+    them but not beside it, because together they could reveal a first name and a surname.
     """
     whole = _occurrences(users, "word", 1, words, word_writers)
     pieces = _occurrences(users, "char", size, keys, writers)

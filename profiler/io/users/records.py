@@ -14,7 +14,8 @@ from profiler.io.texts import Texts
 
 #: The names of the id and the text in a log's frames. No heading starts with a space.
 ID, TEXT = " id", " text"
-#: Starts the name there of a text column that counts once a user.
+#: In those frames, the prefix of a text column that is counted once for each user, such as a bio
+#: that is repeated on every row.
 ONCE = " once:"
 
 #: Files, or DataFrames, which are read as files are.

@@ -63,6 +63,7 @@ class SvmLearner(JointLearner):
         weights, bias = np.zeros((len(rows), lesson.width)), np.zeros(lesson.width)
         for column in range(lesson.width):
             machine = (SVC if lesson.classes else SVR)(C=self.C, gamma=gamma)
+            machine.random_state = lesson.seed  # Or it draws from NumPy's global generator.
             machine.fit(rows, lesson.column(column), lesson.weights)
             weights[machine.support_, column] = machine.dual_coef_[0]
             bias[column] = machine.intercept_[0]
