@@ -1,5 +1,6 @@
 """The exceptions that stand for a user's mistake."""
 
+import os
 import shlex
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
@@ -84,6 +85,12 @@ def require_choice(name: str, value: object, allowed: Collection[object]) -> Non
     """
     if value not in list(allowed):
         raise ProfilerError(f"{name} must be one of {', '.join(map(str, allowed))}; got {value!r}")
+
+
+def require_file_name(output: object) -> None:
+    """Refuse an output that ends in a slash. Call it before `Path`, which drops the slash."""
+    if str(output).endswith(("/", os.sep)):
+        raise ProfilerError(f"cannot write {output}: it is a folder; give a file name")
 
 
 @contextmanager

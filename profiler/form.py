@@ -66,6 +66,13 @@ class Form:
         cls, kind: str | None = None, migrations: Sequence[Migration] = ()
     ) -> None:
         if kind is not None:
+            # A class that is defined again, as in a notebook, replaces itself.
+            owner = Form._classes.get(kind, cls)
+            if owner.__module__ != cls.__module__:
+                raise ProfilerError(
+                    f"the form kind {kind!r} is already taken by {owner.__module__}."
+                    f"{owner.__name__}; give {cls.__name__} a kind of its own"
+                )
             cls.kind, cls._migrations = kind, tuple(migrations)
             Form._classes[kind] = cls
 
@@ -145,6 +152,7 @@ class Scorer(Form, ABC):
 
 def _describe(value: Any, arrays: dict[str, Array]) -> Any:
     if isinstance(value, Form):
+        _check_savable(value)
         parts = {f.name: _describe(getattr(value, f.name), arrays) for f in fields(value)}
         version = {"version": len(value._migrations) + 1} if value._migrations else {}
         return {"form": value.kind, **version, "fields": parts}
@@ -159,6 +167,32 @@ def _describe(value: Any, arrays: dict[str, Array]) -> Any:
     if isinstance(value, list | tuple):
         return [_describe(item, arrays) for item in value]
     return value.item() if isinstance(value, np.generic) else value
+
+
+def _check_savable(form: Form) -> None:
+    """Refuse a form that would load as something else, or not at all."""
+    name = type(form).__name__
+    if "kind" not in vars(type(form)):
+        raise ProfilerError(
+            f"cannot save {name}: it has no kind of its own; "
+            f'declare it as class {name}(..., kind="myplugin.name")'
+        )
+    for field in fields(form):
+        value, where = getattr(form, field.name), f"cannot save {name}.{field.name}"
+        if not _fits(value, field.type):
+            wanted = getattr(field.type, "__name__", field.type)
+            raise ProfilerError(
+                f"{where}: {value!r:.40} is not of its annotated type, {wanted}; "
+                "convert the value or correct the annotation"
+            )
+        if not field.metadata.get("is_report") and not _has_text_keys(value):
+            raise ProfilerError(f"{where}: a dict's keys would load as text; make them str")
+
+
+def _has_text_keys(value: Any) -> bool:
+    if isinstance(value, Mapping):
+        return all(isinstance(key, str) and _has_text_keys(item) for key, item in value.items())
+    return not isinstance(value, list | tuple) or all(map(_has_text_keys, value))
 
 
 def _rebuild(value: Any, arrays: Mapping[str, Array]) -> Any:
@@ -189,15 +223,18 @@ def _rebuild(value: Any, arrays: Mapping[str, Array]) -> Any:
 
 
 def _fits(value: Any, annotation: Any) -> bool:
-    """Whether a saved value is of its field's type, as far as the annotation is a plain one."""
+    """Whether a value loads as its field's type, as far as the annotation is a plain one."""
+    if isinstance(value, np.generic):
+        value = value.item()
     origin, arguments = get_origin(annotation) or annotation, get_args(annotation)
     if annotation == Array:
         return isinstance(value, np.ndarray)
     if origin in (Union, UnionType):
         return any(_fits(value, one) for one in arguments)
     if origin in (list, dict):
-        items = value.values() if isinstance(value, dict) else value
-        return isinstance(value, origin) and all(_fits(i, a) for a in arguments[-1:] for i in items)
+        items = value.values() if isinstance(value, Mapping) else value
+        is_container = isinstance(value, Mapping if origin is dict else list | tuple)
+        return is_container and all(_fits(i, a) for a in arguments[-1:] for i in items)
     if origin is float:
         return isinstance(value, int | float)
     plain = origin in (str, int, bool, NoneType) or (

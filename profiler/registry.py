@@ -80,6 +80,10 @@ class Registry:
         owner = self.distribution(name)
         if name in self.registered and _path(self.registered[name]) != _path(thing):
             owner = _path(self.registered[name])
+        # Tasks and commands are both run as `profiler NAME`.
+        rival = {"task": COMMANDS, "command": TASKS}.get(self.kind)
+        if not owner and rival and name in rival:
+            owner = f"a {rival.kind}"
         if owner:
             raise ProfilerError(f"the {self.kind} name {name!r} is already taken by {owner}")
         self.registered[name] = thing

@@ -13,7 +13,7 @@ def forget_the_kinds_defined_here(monkeypatch):
 
 def first_release():
     @dataclass(frozen=True, eq=False)
-    class Prices(Form, kind="shop.prices"):
+    class Prices(Form, kind="test.prices"):
         cents: Array
 
     return Prices
@@ -21,7 +21,7 @@ def first_release():
 
 def with_a_new_field():
     @dataclass(frozen=True, eq=False)
-    class Prices(Form, kind="shop.prices"):
+    class Prices(Form, kind="test.prices"):
         cents: Array
         currency: str = "CNY"
 
@@ -38,7 +38,7 @@ def with_tax(fields):
 
 def with_migrations(*migrations):
     @dataclass(frozen=True, eq=False)
-    class Prices(Form, kind="shop.prices", migrations=migrations):
+    class Prices(Form, kind="test.prices", migrations=migrations):
         amounts: Array
 
     return Prices
@@ -60,8 +60,8 @@ def test_only_the_migrations_since_it_was_saved_are_run():
 
 def test_a_form_from_newer_code_asks_for_an_upgrade():
     saved = with_migrations(in_units, with_tax)(np.array([3.0])).to_arrays()
-    with pytest.raises(ProfilerError, match=r"'shop\.prices' is newer .* upgrade"):
+    with pytest.raises(ProfilerError, match=r"'test\.prices' is newer .* upgrade"):
         with_migrations(in_units).from_arrays(*saved)
     saved = with_a_new_field()(np.array([150])).to_arrays()
-    with pytest.raises(ProfilerError, match=r"'shop\.prices' is newer .* upgrade"):
+    with pytest.raises(ProfilerError, match=r"'test\.prices' is newer .* upgrade"):
         first_release().from_arrays(*saved)

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import click
 
-from profiler.errors import ProfilerError
+from profiler.errors import ProfilerError, require_file_name
 from profiler.tasks.options import PATH_TYPES, Option
 from profiler.tasks.task import Task
 
@@ -14,6 +14,15 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # The library checks paths, so that Python and the command line give the same messages.
 PATH = click.Path(path_type=Path, readable=False)
+
+
+class _OutputPath(click.Path):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        require_file_name(value)
+        return super().convert(value, param, ctx)
+
+
+OUTPUT_PATH = _OutputPath(path_type=Path, readable=False)
 
 
 def declared(options: Iterable[Option]) -> Callable[[Function], Function]:
@@ -42,7 +51,7 @@ def recipe_option(task: Task, *, repeatable: bool = False) -> Callable[[Function
 
 
 def output_option(
-    metavar: str, help: str, type: click.Path = PATH, required: bool = True
+    metavar: str, help: str, type: click.Path = OUTPUT_PATH, required: bool = True
 ) -> Callable[[Function], Function]:
     """Add ``-o``, passed as ``output``."""
     return click.option("-o", "--output", metavar=metavar, type=type, required=required, help=help)
@@ -51,10 +60,10 @@ def output_option(
 def _settings(option: Option) -> dict[str, Any]:
     if option.type in ("flag", "switch"):
         return {"is_flag": True, "default": option.value(None), "help": option.help}
-    is_path, choices = option.type in PATH_TYPES, option.choices
+    is_path, choices = option.type in PATH_TYPES, [*map(str, option.choices)]
     usual = f"[{'|'.join(choices)}]" if choices else "FILE" if is_path else option.type.upper()
     settings = {
-        "type": PATH if is_path else str,
+        "type": PATH if option.type == "input" else OUTPUT_PATH if is_path else str,
         "callback": lambda context, parameter, given: option.value(given),
         "multiple": option.repeatable,
         "required": option.required,

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from profiler.errors import ProfilerError
+from profiler.errors import ProfilerError, require_file_name
 from profiler.io.source import Location, Readable, Source, is_data_file
 
 
@@ -16,10 +16,11 @@ def check_output(path: Location, inputs: Iterable[Readable | None] | Readable = 
     """Refuse, before any work is done, an output that cannot be written or is also an input."""
     if str(path) == "-":
         return
+    require_file_name(path)
     sources = [inputs] if isinstance(inputs, Source | str | os.PathLike) else inputs
     with _explained(path):
         target = Path(os.path.realpath(path))
-        if target.is_dir() or str(path).endswith(os.sep):
+        if target.is_dir():
             raise ProfilerError(f"cannot write {path}: it is a folder; give a file name")
         if not target.parent.is_dir():
             raise ProfilerError(f"cannot write {path}: there is no folder {Path(path).parent}")
@@ -35,6 +36,7 @@ def check_output(path: Location, inputs: Iterable[Readable | None] | Readable = 
 @contextmanager
 def atomic_output(path: Location) -> Iterator[Path]:
     """Give a temporary path, which replaces ``path`` only if the block ends without an error."""
+    require_file_name(path)
     with _explained(path):
         if _is_device(Path(path)):
             yield Path(path)

@@ -149,6 +149,9 @@ class Source:
     timezone: str | None = None
 
     def __post_init__(self) -> None:
+        for name in ("encoding", "delimiter", "timezone"):
+            if not isinstance(value := getattr(self, name), str | None):
+                raise ProfilerError(f"--{name} must be text; got {value!r}")
         if self.delimiter is not None:
             delimiter = _DELIMITER_NAMES.get(self.delimiter.lower(), self.delimiter)
             if not re.fullmatch(r'[^"\r\n\0]|[^\w"\r\n\0]{2,}', delimiter.replace("_", "-")):

@@ -297,11 +297,13 @@ def side_by_side(scorers: Sequence[Scorer]) -> Scorer:
     first = scorers[0]
     if len(scorers) == 1:
         return first
-    if len(linear := [one for one in scorers if isinstance(one, Linear)]) == len(scorers):
+    # Only the exact types merge, because a subclass may score in its own way.
+    if len(linear := [one for one in scorers if type(one) is Linear]) == len(scorers):
         return _joined(linear)
-    if isinstance(first, Kernel):
-        alike = [one for one in scorers if isinstance(one, Kernel) and one.points is first.points]
-        if len(alike) == len(scorers) and all(one.gamma == first.gamma for one in alike):
+    if type(first) is Kernel:
+        alike = [one for one in scorers if type(one) is Kernel and one.points is first.points]
+        can_join = all(one.gamma == first.gamma and type(one.output) is Linear for one in alike)
+        if len(alike) == len(scorers) and can_join:
             return replace(first, output=_joined([one.output for one in alike]))
     return SideBySide(list(scorers))
 

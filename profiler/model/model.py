@@ -108,7 +108,8 @@ class Model(Form, kind="model.model"):
     views: dict[str, Encoder]
     members: dict[str, Member]
     top: Top
-    summary: dict[str, Any] = field(default_factory=dict)
+    # No prediction reads the summary, so its keys may become text when it is saved.
+    summary: dict[str, Any] = field(default_factory=dict, metadata={"is_report": True})
     extras: dict[str, Any] = field(default_factory=dict)
     distribution: str | None = None
     masked: list[str] = field(default_factory=list)

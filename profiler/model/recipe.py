@@ -1,6 +1,7 @@
 """A recipe: which views, members and stack make a model. It is data, read and written as TOML."""
 
 import inspect
+import os
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
@@ -101,6 +102,14 @@ class Recipe:
     def goal(self) -> str:
         """What the decisions are tuned for."""
         return self.optimize or ("accuracy" if self.resample in (None, "none") else "macro-f1")
+
+    def named_files(self) -> list[Path]:
+        """The files that the parts' options name, such as a list of stop words."""
+        parts = [*self.views.values(), *self.members.values(), self.stack or {}]
+        values = [value for part in parts for key, value in part.items() if key not in _WIRING]
+        texts = [value for value in values if isinstance(value, str | PathLike)]
+        # Path.is_file would raise for an option that is too long to be a file's name.
+        return [Path(text) for text in texts if os.path.isfile(text)]  # noqa: PTH113
 
     @classmethod
     def from_dict(cls, settings: Mapping[str, Any]) -> Self:

@@ -14,7 +14,7 @@ HALF_PRECISION_FROM = 100_000
 
 def shrink(members: Mapping[str, Member], top: Top) -> tuple[dict[str, Member], Top]:
     """Drop the members that have no weight, and sum the linear ones that read the same views."""
-    if not isinstance(top.stack, Blend):
+    if type(top.stack) is not Blend:
         return dict(members), top
     weighted = dict(zip(members, top.stack.weights, strict=True))
     used = [name for name in members if weighted[name].any()] or [next(iter(members))]
@@ -22,7 +22,7 @@ def shrink(members: Mapping[str, Member], top: Top) -> tuple[dict[str, Member], 
     sums: dict[tuple[str, ...], dict[str, Linear]] = {}
     for name in used:
         scorer = members[name].scorer
-        if isinstance(scorer, Linear):
+        if type(scorer) is Linear:  # A subclass may score in its own way.
             sums.setdefault(tuple(members[name].views), {})[name] = scorer
         else:
             kept[name] = members[name]

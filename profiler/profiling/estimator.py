@@ -60,6 +60,7 @@ from profiler.profiling.validation import (
     index_of,
     is_one_dimensional,
     refuse_rows_of_labels,
+    refuse_weights_as_users,
     target_types,
     validate_ids,
     validate_in_batches,
@@ -237,6 +238,7 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         {'gender': {'u7': 'm'}}
         """
         task, job = UserProfiling(), self._job(join)
+        refuse_weights_as_users(unlabelled)
         by_id = is_table(X, job) and goes_by_id(y, X, job)
         if by_id:
             _refuse_with_ids(sample_weight=sample_weight)
@@ -292,7 +294,10 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         0      f
         1      m
         """
-        tagging, users = Tagging(min_precision, names=names), self._read(X, join)
+        tagging, users = (
+            Tagging.from_keywords(names, min_precision=min_precision),
+            self._read(X, join),
+        )
         inputs = users.inputs
         predictions = self._score_for(tagging, inputs)
         if _Y_DTYPE in self._model.extras:
@@ -342,7 +347,7 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         >>> model.tag(["口红 推荐"], ids=["u7"]).columns.tolist()
         ['user_id', 'gender', 'gender_confidence']
         """
-        tagging, users = Tagging(**options), self._read(X, join)
+        tagging, users = Tagging.from_keywords(**options), self._read(X, join)
         inputs, ids = users.inputs, validate_ids(users.index, ids, len(users.inputs))
         predictions = self._score_for(tagging, inputs)
         tags = tag_users(self._model, ids, inputs, tagging, predictions)
@@ -733,7 +738,9 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         parameters = self.get_params(deep=False)
         parameters |= {option: parameters.get(own) for option, own in KEYWORDS.items()}
         parameters["jobs"] = self.n_jobs
-        parameters["seed"] = seed_of(self.random_state)
+        seed = seed_of(self.random_state)
+        # scikit-learn allows seeds of 32 bits, and the learners take 31.
+        parameters["seed"] = seed - 2**31 if 2**31 <= seed < 2**32 else seed
         # On the command line these can only be files. Here they may be the words themselves.
         words = {name: parameters.pop(name) for name in ("user_dict", "stop_words")}
         names = [option.name for option in task.options_of("train") if option.name in parameters]
@@ -744,7 +751,8 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         tags.target_tags.multi_output = True
-        if self.numeric:  # Scorers would look for classes, and splitters would stratify.
+        # With a classifier, scorers would look for classes, and splitters would stratify.
+        if self.numeric is not None and len(self.numeric):
             tags.estimator_type = "regressor"
         return tags
 

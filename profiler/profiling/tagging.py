@@ -13,6 +13,7 @@ from profiler.io.fields import event_counts, has_data
 from profiler.learn.targets import Prediction
 from profiler.model.model import Model
 from profiler.profiling.inputs import TEXT
+from profiler.profiling.options import OUTPUT
 from profiler.profiling.precision import Cut, cuts_for, warn_of_limits
 from profiler.profiling.record import record_of
 from profiler.profiling.scoring import score
@@ -21,6 +22,11 @@ from profiler.profiling.sogou import class_names, submission_targets
 ID = "user_id"
 #: A user's characters or, in a model without text, events. It is never written out.
 AMOUNT = "_amount"
+_OPTIONS = {
+    option.name: option
+    for option in OUTPUT
+    if option.name in ("min_precision", "probabilities", "format", "tag_empty")
+}
 
 
 @dataclass(frozen=True)
@@ -38,7 +44,7 @@ class Tagging:
     amounts: bool = False
 
     def __post_init__(self) -> None:
-        require_choice("--format", self.format, ("table", "sogou"))
+        _OPTIONS["format"].value(self.format)
         extra = self.min_precision is not None or self.probabilities or self.names
         if self.format == "sogou" and extra:
             raise ProfilerError(
@@ -49,9 +55,15 @@ class Tagging:
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> Self:
         """From the options of a ``predict`` job."""
-        same = ("min_precision", "probabilities", "format", "tag_empty")
         names = options["lang"] if options["names"] else None
-        return cls(names=names, **{name: options[name] for name in same})
+        return cls(names=names, **{name: options[name] for name in _OPTIONS})
+
+    @classmethod
+    def from_keywords(cls, names: str | None = None, **given: Any) -> Self:
+        """From a caller's keywords, checked as the command's options are."""
+        for name in given:
+            require_choice("an option", name, [*_OPTIONS, "names"])
+        return cls(names=names, **{name: _OPTIONS[name].value(given[name]) for name in given})
 
     def for_coverage(self) -> Self:
         """These options, with the columns from which `Coverage` estimates a precision."""

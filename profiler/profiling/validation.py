@@ -128,6 +128,18 @@ def refuse_rows_of_labels(y: Any) -> None:
         )
 
 
+def refuse_weights_as_users(unlabelled: Any) -> None:
+    """Most estimators take weights as the third argument of ``fit``, where `Profiler` has users."""
+    if isinstance(unlabelled, list | tuple | np.ndarray | pd.Series):
+        kind = pd.api.types.infer_dtype(unlabelled)
+        is_numeric = kind in ("integer", "floating", "mixed-integer-float", "boolean")
+        if is_numeric and np.any(pd.notna(np.asarray(unlabelled))):
+            raise ProfilerError(
+                "the third argument of fit is unlabelled users, and these are numbers; "
+                "give weights as sample_weight="
+            )
+
+
 def holds_tags(labels: pd.Series) -> pd.Series:
     """For each known label, whether it is a list of tags."""
     return labels.dropna().map(lambda cell: isinstance(cell, list | tuple | set | np.ndarray))
@@ -150,7 +162,10 @@ def _column(name: str, cells: Any) -> pd.Series:
 
 def _label(cell: Any) -> Any:
     if isinstance(cell, pd.Interval):
-        return str(cell)
+        raise ProfilerError(
+            f"a model cannot hold an interval such as {cell} as a label; name the bands with "
+            "pd.cut(..., labels=[...]), or with .cat.rename_categories(str)"
+        )
     return None if isinstance(cell, str) and not cell.strip() else cell
 
 

@@ -38,8 +38,9 @@ def checked_source(
     """The data with the options that say how to read it."""
     from profiler.io import Source
 
-    if not isinstance(data, Source | str | Path | list | tuple):
-        raise ProfilerError(f"data must be a path, paths or a Source; got {type(data).__name__}")
+    for one in data if isinstance(data, list | tuple) else [data]:
+        if not isinstance(one, Source | str | os.PathLike):
+            raise ProfilerError(f"data must be a path, paths or a Source; got {type(one).__name__}")
     source = Source.of(data, **{option.name: values[option.name] for option in READING})
     return replace(source, encodings=encodings) if encodings and not source.encodings else source
 

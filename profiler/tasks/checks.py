@@ -1,6 +1,7 @@
 """What every task must do, checked through its files as a user would use it."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,6 +14,7 @@ from profiler.io import Source, read_table
 from profiler.io.writing import write_submission
 from profiler.model.model import Model
 from profiler.model.recipe import Recipe
+from profiler.registry import TASKS
 from profiler.tasks.task import Task, get_task, load_model
 
 
@@ -37,7 +39,7 @@ class TrainedTask:
 
 
 def check_task(
-    task: Task | str,
+    task: Task | type[Task] | str,
     data: str | Path,
     *,
     recipe: Recipe | str | Path | None = None,
@@ -52,8 +54,8 @@ def check_task(
 
     Parameters
     ----------
-    task : Task or str
-        The task, or its name.
+    task : Task, type or str
+        The task, its class, or its name.
     data : str or path
         A small labelled table with a header.
     recipe : Recipe, str or path, optional
@@ -81,6 +83,7 @@ def check_task(
     >>> check_task("users", "users.csv", fixed=["user_id", "text"])
     """
     task = get_task(task) if isinstance(task, str) else task
+    task = task() if isinstance(task, type) else task
     takers = {option.name: option.commands for option in task.options}
     training = {k: v for k, v in options.items() if "train" in takers.get(k, ["train"])}
     predicting = {k: v for k, v in options.items() if "predict" in takers.get(k, [])}
@@ -104,11 +107,18 @@ def check_task(
         raise AssertionError("\n".join([f"the task {task.name!r} fails these checks:", *failures]))
 
 
+def check_has_output(trained: TrainedTask) -> None:
+    """The training data gives some output, without which the other checks would prove nothing."""
+    if trained.predict(trained.table).empty:
+        raise AssertionError("no rows came out; give data and options for which some do")
+
+
 def check_round_trip(trained: TrainedTask) -> None:
     """A model that was saved and loaded predicts exactly what it did before."""
     path = trained.folder / "saved.model"
     trained.model.save(path)
-    after = trained.predict(trained.table, load_model(path))
+    with _known(trained.task):
+        after = trained.predict(trained.table, load_model(path))
     pd.testing.assert_frame_equal(after, trained.predict(trained.table), check_exact=True)
 
 
@@ -157,12 +167,23 @@ def check_label_unused(trained: TrainedTask) -> None:
 
 
 CHECKS: Sequence[Callable[[TrainedTask], None]] = (
+    check_has_output,
     check_round_trip,
     check_row_order,
     check_unseen_categories,
     check_missing_values,
     check_label_unused,
 )
+
+
+@contextmanager
+def _known(task: Task) -> Iterator[None]:
+    """A model opens only if its task is known, so register one that is not, for the block."""
+    with ExitStack() as ending:
+        if task.name not in TASKS:
+            TASKS.register(task.name, type(task))
+            ending.callback(TASKS.registered.pop, task.name)
+        yield
 
 
 def _require_same(one: pd.DataFrame, other: pd.DataFrame) -> None:
@@ -177,12 +198,21 @@ def _require_answers(trained: TrainedTask, table: pd.DataFrame) -> None:
     # Changed cells may change the number of output rows only if the output is a selection, such as
     # the pairs that will be bought.
     has_target = any(target.name in output for target in trained.model.targets)
-    if (has_target or rows == len(table)) and len(output) != rows:
+    if len(output) != rows and (rows == len(table) or (has_target and not _selects(trained))):
         raise AssertionError(f"{len(output)} rows came out in place of {rows}")
     for target in trained.model.targets:
         is_number = target.type == "number" and target.name in output
         if is_number and not np.isfinite(output[target.name].astype(float)).all():
             raise AssertionError(f"a prediction of {target.name} is not a number")
+
+
+def _selects(trained: TrainedTask) -> bool:
+    """Whether the output has only some of the rows that the task reads, such as the leavers."""
+    output = trained.predict(trained.table)
+    job = trained.task.make_job(
+        "predict", trained.folder / "rows.csv", trained.options, model=trained.model
+    )
+    return len(output) < sum(map(len, trained.task.read_batches(job)))
 
 
 def _counters(one: pd.DataFrame, other: pd.DataFrame) -> list[str]:

@@ -1,15 +1,17 @@
 """Options, declared and checked once for the command line and for Python."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 
-from profiler.errors import ProfilerError, require_choice
+from profiler.errors import ProfilerError, require_choice, require_file_name
 
 Command = Literal["train", "predict", "evaluate", "cv"]
 COMMANDS: tuple[Command, ...] = ("train", "predict", "evaluate", "cv")
 PATH_TYPES = ("input", "output", "table")
+TYPES = ("text", "integer", "number", "flag", "switch", *PATH_TYPES)
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Option:
         Outputs are checked before any work is done, and none may also be an input.
     default : object, optional
         Its value when it is not given.
-    choices : tuple of str, default ()
+    choices : tuple, default ()
         The values that are allowed; any by default.
     bounds : tuple, default (None, None)
         The least and the most that a number may be. None leaves that side open.
@@ -60,11 +62,16 @@ class Option:
         "text"
     )
     default: Any = None
-    choices: tuple[str, ...] = ()
+    choices: tuple[str | float, ...] = ()
     bounds: tuple[float | None, float | None] = (None, None)
     repeatable: bool = False
     required: bool = False
     metavar: str | None = None
+
+    def __post_init__(self) -> None:
+        require_choice(f"the type of the option {self.name!r}", self.type, TYPES)
+        for command in self.commands:
+            require_choice(f"a command of the option {self.name!r}", command, COMMANDS)
 
     @property
     def flag(self) -> str:
@@ -75,13 +82,19 @@ class Option:
         """Check what was given, or supply the default in place of None."""
         if given is None:
             given = self.default
-        several = self.repeatable and isinstance(given, list | tuple | set)
+        is_one = isinstance(given, str | bytes | Mapping) or hasattr(given, "columns")
+        several = self.repeatable and isinstance(given, Iterable) and not is_one
         values = tuple(map(self._one, given if several else [] if given is None else [given]))
         if self.repeatable:
             return values
         return values[0] if values else (False if self.type == "flag" else None)
 
     def _one(self, given: Any) -> Any:
+        if self.type in ("integer", "number"):
+            number = self._number(given)
+            if self.choices:
+                require_choice(self.flag, number, [*map(self._number, self.choices)])
+            return number
         if self.choices:
             require_choice(self.flag, given, self.choices)
         if self.type in ("flag", "switch") and given not in (True, False):
@@ -89,8 +102,10 @@ class Option:
         if self.type in PATH_TYPES:
             if not isinstance(given, str | PathLike):
                 raise ProfilerError(f"{self.flag} must be a path; got {type(given).__name__}")
+            if self.type != "input":
+                require_file_name(given)
             return Path(given)
-        return self._number(given) if self.type in ("integer", "number") else given
+        return given
 
     def _number(self, given: Any) -> float:
         is_whole = self.type == "integer"

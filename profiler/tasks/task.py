@@ -7,12 +7,13 @@ of those is made of the smaller hooks, from `read` to `sections`.
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
-from profiler.errors import ProfilerError
+from profiler.errors import ProfilerError, require_file_name
 from profiler.parallel import in_order
 from profiler.progress import step
 from profiler.registry import TASKS
@@ -120,6 +121,7 @@ class Task:
             Its ``summary["scores"]`` has the held-out scores.
         """
         chosen = self.choose_recipe(recipe)
+        require_file_name(output)
         job = self.make_job("train", data, options, output=output, recipes=[recipe])
         outcome = self.run_train(chosen, job)
         model = self.finished(outcome)
@@ -193,6 +195,7 @@ class Task:
         dict
             The task's figures about the output, if it has any.
         """
+        require_file_name(output)
         job = self.make_job("predict", data, options, model=model, output=output)
         assert job.model is not None
         return self.write(self.run_predict(job.model, job), Path(output), job) or {}
@@ -413,6 +416,11 @@ class Task:
         own = self.named_recipes()
         if asked is None:
             return next(iter(own.values()))
+        if not isinstance(asked, str | os.PathLike):
+            raise ProfilerError(
+                f"recipe must be one name, TOML file or Recipe; got a {type(asked).__name__}. "
+                "Recipe.from_dict reads a dict, and cross_validate compares several"
+            )
         if asked in own:
             return own[str(asked)]
         if not Path(asked).is_file():
@@ -429,7 +437,7 @@ class Task:
         *,
         model: ModelLike | None = None,
         output: PathLike | None = None,
-        recipes: Iterable[object] = (),
+        recipes: Iterable[Recipe | PathLike | None] = (),
         more_options: Sequence[Option] = (),
     ) -> Job:
         """Check the options and the paths, and open the model.
@@ -443,7 +451,9 @@ class Task:
         values = checked_values(options, command, given)
         source = checked_source(data, values, self.encodings)
         output = None if output is None else Path(output)
-        inputs = [*source.locations, model, *recipes]
+        inputs: list[object] = [*source.locations, model]
+        for recipe in recipes:
+            inputs += [recipe, *self.choose_recipe(recipe).named_files()]
         check_paths(options, values, inputs, output, output_is_model=command == "train")
         return Job(
             command,

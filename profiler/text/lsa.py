@@ -3,9 +3,11 @@
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.utils.extmath import randomized_svd
 from sklearn.utils.validation import check_is_fitted
 
+from profiler.errors import ProfilerError
 from profiler.form import Array
 from profiler.learn.forms import Linear
 from profiler.text.forms import Projection
@@ -57,6 +59,11 @@ class LatentTopics(View):
         return self._numbered_names(len(self.form_.directions.bias))
 
     def learn(self, X: Any, y: Any) -> Projection:
+        if not issparse(X):
+            raise ProfilerError(
+                f"LatentTopics takes the sparse matrix of NGrams; got {type(X).__name__}. Put "
+                "NGrams before it, or in a recipe give lsa an ngrams view as its source"
+            )
         sample = X[:: X.nnz // self.max_entries + 1][:, : self.max_features]
         dimensions = min(self.dimensions, *sample.shape)
         directions = np.zeros((sample.shape[1], 0), np.float32)

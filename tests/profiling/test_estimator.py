@@ -178,7 +178,7 @@ def test_a_table_of_labels_gives_a_frame(labels, expected):
         ([["a", "b"], ["c", "d"]] * 6, ["a", "b"], object),
         ([[1, 2], [3, 4]] * 6, [1, 2], object),
         (["f", "m", "f", "m", " ", ""] * 2, "f", object),
-        (pd.cut([10, 30] * 6, [0, 20, 40]), "(0, 20]", object),
+        (pd.cut([10, 30] * 6, [0, 20, 40]).rename_categories(str), "(0, 20]", object),
         (pd.Series([True, False] * 6, name="vip"), True, bool),
         (np.array([3, 7] * 6, np.int8), 3, np.int8),
         ([1, 2, 1, None] * 3, 1, np.int64),

@@ -225,6 +225,9 @@ def with_usual_forms(data: Tabular, options: Options) -> tuple[Readable, Options
     if unknown := sorted(set(options) - set(Options.__annotations__)):
         raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
     given: dict[str, Any] = dict(options)
+    for name in ("no_id", "id_from_file", "header", "quotes"):
+        if given.get(name) not in (None, True, False):
+            raise ProfilerError(f"{name} must be True or False; got {given[name]!r}")
     lists = (*KEYWORDS.values(), "multi_label", "numeric", "unknown")
     given |= {n: [v] for n, v in given.items() if n in lists and isinstance(v, str | int)}
     if not isinstance(given.get("join"), list | tuple | None):
