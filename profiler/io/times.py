@@ -301,7 +301,7 @@ def _read_plain(
             text = _year_first(text.fillna(""), written, day_first).where(text.notna())
             text = _replaced(text.str.replace("/", "-"), r"([- ])(\d)\b", r"\10\2")
         if all_match(_ISO_CLOCK):
-            return cast(text), pd.Series(pd.NaT, written.index, "timedelta64[us]")
+            return cast(text), pd.Series(np.full(len(written), "NaT", "m8[us]"), written.index)
     except pa.ArrowInvalid:  # such as 30 February
         pass
     return None

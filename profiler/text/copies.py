@@ -30,8 +30,8 @@ LONG_TEXT = 50
 SHARED_WIDTH, DIFFERING_TEXTS = 0.6, 0.1
 #: One long text is an edit of another if they share this much of their four-character runs.
 SHARED_RUNS = 0.7
-#: Shared rare passages make copies if they are this wide, and these shares of the user who wrote
-#: less and of the one who wrote more.
+#: Two users who share rare passages are copies if the passages are at least this wide in all, and
+#: cover 60% of the shorter user's text and 40% of the longer user's.
 PASSAGE_WIDTH, PASSAGE_SHARES = 24, (0.6, 0.4)
 #: How popular a text is, is judged on this many users; a passage, on this much of their text.
 SAMPLE_USERS, SAMPLE_CHARACTERS = 2_000, 300_000
@@ -150,8 +150,8 @@ class _Comparison:
         longest = max(len(first), len(second))
         if _matching_ends(first, second) >= shared.total():
             return self._is_detailed(list(shared), DETAIL_BITS, longest)
-        # In any order, a match is as many times likelier as there are orders. Much repeated texts
-        # are left out: users who keep returning to a few queries all end up with the same ones.
+        # A chance match is likelier when order is ignored, so more detail is asked for. Texts that
+        # a user repeats are left out: people who return to a few queries all have the same ones.
         telling = [text for text, n in shared.items() if n <= 2 or _width(text) >= LONG_TEXT]
         return self._is_detailed(telling, DETAIL_BITS + lgamma(len(telling) + 1) / log(2), longest)
 
@@ -308,8 +308,8 @@ def _sketch(codes: Array, ends: Array, letters: Array, sketches: Array, contents
                 run = (run << np.uint64(8 * columns)) ^ np.uint64(letter)
                 mixed = (run ^ (run >> np.uint64(29))) * _PRIME
                 text = (text ^ (text >> np.uint64(29))) * _PRIME + mixed
-                # A text's first, shorter runs would differ once it is joined to another text.
-                if width - text_start >= 8 or codes[at + 1] == _TAB:
+                # Han texts are often joined without a space, which changes their first runs.
+                if columns == 1 or width - text_start >= 8 or codes[at + 1] == _TAB:
                     slot = (mixed >> np.uint64(59)) % np.uint64(BINS)
                     least = min(sketches[user, slot], np.uint32(mixed >> np.uint64(27)))
                     sketches[user, slot] = least
