@@ -57,7 +57,7 @@ def is_table(X: Any, job: Job) -> bool:
 def with_joins(job: Job, join: Any) -> Job:
     """The job with the tables of ``join``, in any form that `read_users` takes."""
     tables = with_usual_forms([], {"join": join})[1]["join"] or ()
-    return replace(job, options={**job.options, "join": list(tables)})  # type: ignore[arg-type]
+    return replace(job, options={**job.options, "join": list(tables)})
 
 
 def named_fields_of(X: Any, options: Mapping[str, Any]) -> list[str]:

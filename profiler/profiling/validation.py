@@ -56,8 +56,9 @@ def _with_fields(
         and not users[name].hasnans
         for name in event_fields(fields)
     )
+    schema = None if model is None else schema_of(model)
     unread = text_fields(fields) if is_read else fields
-    read = fields_of({name: users[name].tolist() for name in unread}, model and schema_of(model))
+    read = fields_of({name: users[name].tolist() for name in unread}, schema)
     own = users[list(fields)].reset_index(drop=True).assign(**{str(n): c for n, c in read.items()})
     texts = users[TEXT] if TEXT in users else own[text_fields(fields)]
     return inputs_of(texts, users[features], own)

@@ -39,7 +39,7 @@ def behaviour_evidence(
     items, fields = _affordable(rescorer, events, claims), dict(_without_fields(rescorer))
     versions = (_without_item(rescorer, item, events[item], titles) for item in items)
     predictions = rescorer.predict(chain([{}], versions, fields.values()))
-    described = [
+    described: list[dict[str, Any]] = [
         {"field": field, "item": id, "name": titles.get(field, {}).get(id)}
         | {"events": len(events[field, id])}
         for field, id in items

@@ -44,7 +44,7 @@ class Rescorer:
 
     def __init__(self, model: Model, user: pd.DataFrame) -> None:
         self._model = model
-        self.own = {TEXT: []} | {name: _cell(name, user[name]) for name in user.columns}
+        self.own: dict[str, Any] = {name: _cell(name, user[name]) for name in user.columns}
         self.text_columns = text_fields(self.own)
         self.event_fields = event_fields(self.own)
         self._tokenisers: dict[str, tuple[Segmenter, Callable[[str], str]]] = {
