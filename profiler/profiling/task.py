@@ -116,4 +116,4 @@ class UserProfiling(Task):
 
         assert outcome.data is not None and outcome.model is not None
         yield amount_section(outcome.data, outcome.predictions, job.lang)
-        yield words_section(outcome.model, job.lang, job.options["join"])
+        yield words_section(outcome.model, job)

@@ -81,9 +81,11 @@ def _bands(
         }
 
 
-def words_section(model: Model, lang: str, joined: Iterable[Any] = ()) -> Section:
-    """The words and items that most mark each class. The ``joined`` tables name the items."""
-    marks = marking_words(model, tables=readable_again(joined))
+def words_section(model: Model, job: Job) -> Section:
+    """The words and items that most mark each class. The job's tables name the items."""
+    lang, log = job.lang, list(job.source.locations)
+    logs = [job.source] if log and readable_again(log) == log else []
+    marks = marking_words(model, tables=[*readable_again(job.options["join"]), *logs])
     tables = [Table(word_rows(classes), name) for name, classes in marks.items()]
     if field_columns(model):
         reading = say(
