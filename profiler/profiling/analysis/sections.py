@@ -1,6 +1,6 @@
 """The parts of HTML reports that are about users and their words."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
