@@ -16,8 +16,10 @@ _SEPARATORS = ("|", "、", ";", "；", ",", "，", " ")
 _RARE_IN_NAMES = ("|", "、", ";", "；")
 _GROUPED_NUMBER = re.compile(r"\d{1,3}(?:[, ]\d{3})+")
 _INITIALS = re.compile(r"(?:[A-Z]\.[ -]?)+|(?:Jr|Sr|Inc|Ltd)\.?|The")
-#: A list as Python prints it, which is how pandas saves one. ``[7]`` is a list of one number.
-_PRINTED = r"""^\[(?:['"](.*)['"]|(\d+))\]$"""
+#: A list, tuple, set or array as Python prints it, which is how pandas saves one.
+_PRINTED = r"""^(?:[\[({]['"](.*)['"],?[\])}]|\[ *(\d[\d\s]*)\])$"""
+#: Among this many groups of digits, large numbers would show one under 100, as in 1,050.
+_SURE_GROUPS = 100
 
 
 def find_separator(cells: Sequence[str]) -> str | None:
@@ -30,10 +32,12 @@ def find_separator(cells: Sequence[str]) -> str | None:
 
 def split(cells: pa.Array, separator: str | None) -> pa.Array | None:
     """Each cell as a list of items; None if no cell holds a list."""
-    bracketed = pc.any(pc.starts_with(cells, "[")).as_py()
+    bracketed = any(pc.any(pc.starts_with(cells, mark)).as_py() for mark in "[({")
     if bracketed:
         inside = pc.replace_substring_regex(cells, _PRINTED, r"\1\2")
+        numbers = pc.replace_substring_regex(inside, r"\s+", TAB)
         inside = pc.replace_substring_regex(inside, r"""['"],?\s+['"]""", TAB)
+        inside = pc.if_else(pc.match_substring_regex(cells, r"^\[ *\d"), numbers, inside)
         cells = pc.if_else(pc.match_substring_regex(cells, _PRINTED), inside, cells)
     if separator and separator != TAB:
         cells = pc.replace_substring(cells, separator, TAB)
@@ -45,7 +49,7 @@ def split(cells: pa.Array, separator: str | None) -> pa.Array | None:
 def _separates(separator: str, cells: list[str]) -> bool:
     several = [cell for cell in cells if separator in cell]
     share = len(several) / max(len(cells), 1)
-    if share < 0.02 or all(map(_GROUPED_NUMBER.fullmatch, several)):
+    if share < 0.02 or _are_large_numbers(several):
         return False
     lists = [[item.strip() for item in cell.split(separator) if item.strip()] for cell in several]
     items = [item for one in lists for item in one]
@@ -63,6 +67,14 @@ def _separates(separator: str, cells: list[str]) -> bool:
     if share >= 0.5 and len(lengths) > 1 and len(items) >= (2.2 if unspaced else 3) * len(lists):
         return True
     return _moving_share(separator, cells, items) >= 0.6
+
+
+def _are_large_numbers(cells: list[str]) -> bool:
+    """Whether the cells are numbers such as 13,500, and not lists of three-digit ids."""
+    if not all(map(_GROUPED_NUMBER.fullmatch, cells)):
+        return False
+    groups = [int(group) for cell in cells for group in re.split("[, ]", cell)]
+    return len(groups) < _SURE_GROUPS or min(groups) < 100
 
 
 def _is_long(item: str) -> bool:

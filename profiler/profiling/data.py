@@ -13,6 +13,7 @@ from profiler.io.schema import Schema
 from profiler.io.users.joins import split_join
 from profiler.io.users.reading import stream_unlabelled
 from profiler.io.users.records import Options
+from profiler.profiling.event_check import check_users, checked_users
 from profiler.profiling.inputs import (
     dataset_of,
     sample_unlabelled,
@@ -21,7 +22,6 @@ from profiler.profiling.inputs import (
 )
 from profiler.profiling.options import reading_options
 from profiler.progress import step
-from profiler.tabular.seen import check_inputs, checked_batches
 from profiler.tasks.job import Dataset, Job
 
 
@@ -45,7 +45,7 @@ def read_labelled(job: Job, schema: Schema | None = None) -> Dataset:
     if users.labels.columns.empty:
         raise ProfilerError(_without_labels(users, job.source.name))
     data = dataset_of(users, _types(users))
-    check_inputs(job.model, data.inputs)
+    check_users(job.model, data.inputs)
     if users.unlabelled is None:
         return data
     batches = chain([users.unlabelled], more_unlabelled(job, users.schema))
@@ -86,7 +86,7 @@ def stream_for_model(job: Job, more_columns: Sequence[str] = ()) -> Iterator[Use
 def read_batches(job: Job) -> Iterator[Dataset]:
     """`stream_for_model` as the engine takes it."""
     assert job.model is not None
-    return checked_batches(job.model, map(dataset_of, stream_for_model(job)))
+    return checked_users(job.model, map(dataset_of, stream_for_model(job)))
 
 
 def _options(job: Job, labelled: bool) -> Options:

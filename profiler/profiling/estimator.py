@@ -31,6 +31,7 @@ from profiler.profiling.analysis.neighbours import similar
 from profiler.profiling.copies import with_copies
 from profiler.profiling.coverage import coverage_attrs
 from profiler.profiling.data import read_labelled
+from profiler.profiling.event_check import check_users
 from profiler.profiling.frames import (
     Read,
     goes_by_id,
@@ -68,7 +69,6 @@ from profiler.profiling.validation import (
     validate_users,
 )
 from profiler.profiling.vectors import user_vectors
-from profiler.tabular.seen import check_inputs
 from profiler.tasks.job import Dataset, Job, labels_of
 from profiler.text.tokenizer import Words
 from profiler.view import RandomState, seed_of
@@ -707,7 +707,7 @@ class Profiler(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             users = Read(validate_users(X, side_columns(model), field_columns(model)), index_of(X))
         else:
             users = read_for_model(X, self._model_job(join), more_columns)
-        check_inputs(self._model, users.inputs)
+        check_users(self._model, users.inputs)
         return users
 
     def _labelled(self, X: Any, y: Any, join: Any) -> tuple[pd.DataFrame, pd.DataFrame]:

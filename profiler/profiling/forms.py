@@ -82,3 +82,5 @@ class Record(Form, kind="profiling.record"):
     class_precision: dict[str, list[Precision]] = field(default_factory=dict)
     #: By name, the measures of users' events. See `event_measures`.
     events: dict[str, Distribution] = field(default_factory=dict)
+    #: By field, the share of events that the model could use. See `EventCheck`.
+    usable_events: dict[str, float] = field(default_factory=dict)

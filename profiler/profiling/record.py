@@ -8,18 +8,17 @@ import pandas as pd
 from profiler import limits
 from profiler.errors import ProfilerError
 from profiler.evaluate.reliability import precision_by_coverage
-from profiler.events.arrays import count_users, ids_of
 from profiler.events.forms import ItemTable
 from profiler.form import Array
 from profiler.io.fields import event_counts, event_fields, has_data
 from profiler.learn.targets import Prediction, Target
 from profiler.model.model import Model
+from profiler.profiling.event_check import EventCheck, known_ids
 from profiler.profiling.forms import Distribution, Precision, Record
 from profiler.profiling.inputs import TEXT, has_text
 from profiler.profiling.shares import learn_likelihood
 from profiler.profiling.vocabulary import learn_vocabulary, word_cutter
 from profiler.tasks.job import Dataset, labels_of
-from profiler.text.hashing import lookup_table, positions_in
 
 #: Cuts of confidence are multiples of one over this, so that none is a user's own confidence.
 CUT_STEPS = 1000
@@ -60,6 +59,8 @@ def make_record(
     lengths = np.array([len(text) for text in texts])[_first_of_each(groups[written])]
     distinct = data.inputs.iloc[np.flatnonzero(active)[_first_of_each(groups[active])]]
     events = event_measures(model, distinct, training=True)
+    check = EventCheck(model)
+    check.add(distinct, training=True)
     return Record(
         precision={},
         class_precision=precision,
@@ -69,6 +70,7 @@ def make_record(
         unknown_words=_distribution(unknown),
         vocabulary=vocabulary,
         events={name: _distribution(values) for name, values in events.items()},
+        usable_events=check.shares(),
     )
 
 
@@ -83,13 +85,9 @@ def event_measures(model: Model, inputs: pd.DataFrame, training: bool = False) -
     unknown, total = np.zeros((2, len(inputs)))
     for view in model.views.values():
         if isinstance(view, ItemTable) and view.names:
-            items, keys = ids_of(inputs, view.column), view.keys
-            if training:
-                hashes, users = count_users(items.hashes, items.owners, None)
-                keys = np.intersect1d(keys, hashes[users > limits.READABLE_TERM_USERS])
-            is_new = positions_in(items.hashes, lookup_table(keys)) < 0
-            unknown += np.bincount(items.owners, is_new, len(inputs))
-            total += np.bincount(items.owners, minlength=len(inputs))
+            owners, is_known = known_ids(inputs, view.column, view.keys, training)
+            unknown += np.bincount(owners, ~is_known, len(inputs))
+            total += np.bincount(owners, minlength=len(inputs))
     return measures | {"unknown_items": unknown[total > 0] / total[total > 0]}
 
 

@@ -9,6 +9,7 @@ from profiler.errors import ProfilerError
 from profiler.io import fields
 from profiler.model.model import Model
 from profiler.profiling.analysis.evidence import explain_row
+from profiler.profiling.event_check import EventCheck
 from profiler.profiling.tagging import ID, Tagging, tag_columns
 from profiler.serve.columns import Columns
 from profiler.serve.messages import (
@@ -111,6 +112,9 @@ def _rows(
 
 
 def _checked(model: Model, inputs: pd.DataFrame) -> InputCheck:
+    events = EventCheck(model)
+    events.add(inputs)
+    events.finish()
     check = InputCheck(model)
     check.add(inputs)
     return check

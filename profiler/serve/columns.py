@@ -110,7 +110,7 @@ class Columns:
     def _plan(self, given: Iterable[Any]) -> list[Join]:
         given = with_sources([one for one in given if one is not None], "the joined DataFrame")
         log = _Log([name for name in self.headings.names if name not in self.schema.joins])
-        planned = plan_joins(open_tables(given, [log]), log, [*self.schema.joins.values()], False)
+        planned = plan_joins(open_tables(given, [log]), log, self.schema.joins, False)
         # The training data may have had a table's columns among its own.
         joins = [
             replace(one, columns=[n for n in one.table.names if n != one.key]) for one in planned

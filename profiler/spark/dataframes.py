@@ -127,7 +127,7 @@ class Frame:
     def _plan(
         self, tables: list[JoinedTable], trained: Schema | None, lenient: bool = False
     ) -> list[Join]:
-        joins = plan_joins(tables, self, [*trained.joins.values()] if trained else [], lenient)
+        joins = plan_joins(tables, self, trained.joins if trained else {}, lenient)
         self.sample.joined = {n: (one.table.sample, one.by) for one in joins for n in one.columns}
         return joins
 

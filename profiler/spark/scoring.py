@@ -18,6 +18,7 @@ from profiler.io.users.records import ID, ONCE, Options
 from profiler.model.loading import ModelLike
 from profiler.model.model import Model
 from profiler.profiling import options as declared
+from profiler.profiling.event_check import check_users
 from profiler.profiling.inputs import open_model, schema_of, side_columns
 from profiler.profiling.scoring import blank_user
 from profiler.profiling.tagging import ID as USER_ID
@@ -27,7 +28,6 @@ from profiler.spark.arrow import explained, mapped
 from profiler.spark.dataframes import Frame, refuse_file_options
 from profiler.spark.executor import HASH, VECTOR, PartitionTagger, tagged
 from profiler.spark.rows import POSITION, Rows, in_sample
-from profiler.tabular.seen import check_inputs
 from profiler.tasks.options import READING
 
 #: Side columns are checked on a sample of users who have about this many rows between them.
@@ -92,13 +92,13 @@ def reading_options(values: Mapping[str, Any], model: Model) -> Options:
 
 
 def check_side_columns(model: Model, rows: Rows) -> dict[str, int]:
-    """`check_inputs` on a sample of users. For each column, count those with several values."""
+    """`check_users` on a sample of users. For each column, count those with several values."""
     if not (names := side_columns(model)):
         return {}
     selected, varied = rows.select(names, inputs=False), Counter[str]()
     sample = selected.where(in_sample(CHECKED_ROWS / (selected.count() or 1)))
     if users := list(merged(rows.fetch(sample, names), varied)):
-        check_inputs(model, rows.finisher(names, inputs=False).inputs(users))
+        check_users(model, rows.finisher(names, inputs=False).inputs(users))
     return dict(varied)
 
 

@@ -11,7 +11,7 @@ from profiler.serve import create_app, messages
 GIRL = ["口红色号", "连衣裙新款", "作业答案"]
 
 
-@pytest.mark.parametrize("options", [{}, {"probabilities": True}, {"min_precision": 0.9}])
+@pytest.mark.parametrize("options", [{}, {"probabilities": True}, {"min_precision": 0.7}])
 def test_a_batch_gets_the_rows_of_predict(trusted, members, options):
     log, model = members
     users = [

@@ -178,9 +178,12 @@ def open_tables(given: Iterable[Any], log: Sequence[Headed]) -> list[JoinedTable
 
 
 def plan_joins(
-    tables: Sequence[JoinedTable], log: Headed, trained_keys: Collection[str], lenient: bool
+    tables: Sequence[JoinedTable], log: Headed, trained: Mapping[str, str], lenient: bool
 ) -> list[Join]:
-    """Find each table's key: among the log's columns, or among those that another table adds."""
+    """Find each table's key: among the log's columns, or among those that another table adds.
+
+    ``trained`` gives the key by which each joined column came in training.
+    """
     joins: list[Join] = []
     names, waiting = [name for name in log.names if name != INDEX], list(tables)
     while waiting:
@@ -191,11 +194,20 @@ def plan_joins(
             break
         if table is None:
             raise _nothing_shared(waiting[0], names, log)
-        key = _only_key(table, shared[table], trained_keys, log)
-        added = [name for name in table.names if not columns.named(name)]
+        key = _only_key(table, shared[table], trained.values(), log)
+        waiting.remove(table)
+        # A user's brand of phone must not stand in for the catalogue's brand that the model read.
+        elsewhere = Headings(
+            [
+                name
+                for name, by in trained.items()
+                if not Headings([key]).named(by)
+                and any(all(map(Headings(one.names).named, (name, by))) for one in waiting)
+            ]
+        )
+        added = [name for name in table.names if not (columns.named(name) or elsewhere.named(name))]
         joins.append(Join(table, shared[table][key], key, added))
         names += added
-        waiting.remove(table)
     return joins
 
 

@@ -297,7 +297,7 @@ def _decide_schemas(
     tables, joins = open_tables(options.get("join") or (), layouts[0]), {}
     for group in layouts:
         known = first or trained
-        planned = plan_joins(tables, group[0], [*known.joins.values()] if known else [], lenient)
+        planned = plan_joins(tables, group[0], known.joins if known else {}, lenient)
         joined = {name: (one.table.sample, one.by) for one in planned for name in one.columns}
         if group[0].format == "sogou":
             decided = schema.sogou_schema(group[0].names, options)
