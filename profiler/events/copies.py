@@ -73,7 +73,7 @@ def describes_items(inputs: pd.DataFrame, column: str) -> bool:
 def _cell_hashes(inputs: pd.DataFrame, field: str) -> Array:
     """A hash of each event's action, value or time."""
     if kind_of(field) != ACTION:
-        return pd.util.hash_array(numbers_of(inputs, field)[1]).astype(np.uint32)
+        return np.asarray(pd.util.hash_array(numbers_of(inputs, field)[1]).astype(np.uint32))
     actions = ids_of(inputs, field)
     sums = np.bincount(actions.events, actions.hashes, event_counts(inputs).sum())
     return np.asarray(sums.astype(np.uint64), np.uint32)

@@ -122,7 +122,7 @@ def estimate_errors(test: Test, target: str, shifts: int, seed: int = 0) -> pd.D
     """A row for each class of each shifted audience: how far off each stated precision is."""
     (model, users, truth), errors = test, []
     for rows in shifted_draws(truth[target], shifts, seed):
-        tags = model.predict([users[row] for row in rows], min_precision=ESTIMATED_PROMISE)
+        tags = model.tag([users[row] for row in rows], min_precision=ESTIMATED_PROMISE)
         for one in tags.attrs["coverage"]["targets"][target]["classes"]:
             if one["tagged"] >= FEWEST_TAGS:
                 given = rows[tags[target].isin([one["class"]])]

@@ -136,4 +136,5 @@ def shares_log_loss(split: LogSplit) -> float:
     """The log loss of giving every user the classes' shares in training."""
     known = pd.read_csv(split.labels, dtype=str)
     shares = {target: known[target].value_counts(normalize=True) for target in split.truth}
-    return mean(-np.log(y.map(shares[target]).dropna()).mean() for target, y in split.truth.items())
+    losses = [-np.log(y.map(shares[target]).dropna()).mean() for target, y in split.truth.items()]
+    return float(mean(losses))

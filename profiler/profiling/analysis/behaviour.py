@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -50,7 +51,7 @@ def behaviour_evidence(
         found[claim] = {
             "items": strongest(rows[: len(items)], 1, top),
             "items_against": strongest(rows[: len(items)], -1, top),
-            "fields": sorted(rows[len(items) :], key=lambda row: -row["effect"]),
+            "fields": sorted(rows[len(items) :], key=itemgetter("effect"), reverse=True),
         }
     return found, len(items) == len(events)
 
