@@ -82,7 +82,7 @@ def test_a_precision_out_of_reach_tags_nobody_and_says_what_can_be_had(noisy, ca
     assert model.predict(texts, min_precision=1).isna().all(axis=None)
     most = float(caplog.messages[0].split("precision of ")[1].split()[0])
     assert model.predict(texts, min_precision=most)["gender"].notna().any()
-    with pytest.raises(ProfilerError, match="from 0 to 1"):
+    with pytest.raises(ProfilerError, match="at most 1; got 90"):
         model.predict(texts, min_precision=90)
 
 

@@ -37,11 +37,12 @@ def others(users):
 
 
 @cache
-def trained(secret, writers, users, min_users):
-    """A model of the default recipe's n-grams."""
+def trained(secret, writers, users, min_users, own_words=0):
+    """A model of the default recipe's n-grams. A writer may have further words of their own."""
     texts, labels = others(users)
     for user in range(writers):
-        texts[user].append(secret)
+        own = np.random.default_rng(user).choice([*"αβγδεζηθικλμνξοπρστυφχψω"], (own_words, 7))
+        texts[user] += [secret, *map("".join, own)]
     auto = get_task("users").named_recipes()["auto"]
     views = {name: {**auto.views[name], "min_users": min_users} for name in ("words", "characters")}
     members = {"both": {"kind": "sparse", "views": ["words", "characters"]}}
@@ -169,7 +170,9 @@ def test_a_long_shared_passage_is_known_by_a_few_pieces_far_apart(seed):
     letters = np.random.default_rng(seed).choice([*"абвгдежзиклмнопрстуфхцчшэюя"], (120, 7))
     words = ["".join(word) for word in letters]
     passage = " ".join(words)
-    whole, pieces = traces(trained(passage, 2, 30, 2), passage, 30)
+    # Two users who wrote little else are copies, and so one writer, whose text is not kept.
+    assert traces(trained(passage, 2, 30, 2), passage, 30) == (set(), set())
+    whole, pieces = traces(trained(passage, 2, 30, 2, own_words=200), passage, 30)
     assert len(whole) == 1
     places = sorted({f" {passage} ".index(one) for one in pieces if passage.count(one) == 1})
     assert len(places) >= 3
