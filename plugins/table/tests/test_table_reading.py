@@ -49,7 +49,8 @@ def test_another_unit_is_refused_but_never_in_folds(rows, saved):
     with pytest.raises(ProfilerError, match="column 'x'"):
         table.predict(model, saved(rows * 1000))
     both = saved(pd.concat([rows, rows[:1] * 1e6]))
-    assert table.cross_validate(both, numeric="y", recipe=LINEAR, folds=61)["recipes"]["linear"]
+    options = {"target": "y", "numeric": "y", "recipe": LINEAR, "folds": 61}
+    assert table.cross_validate(both, **options)["recipes"]["linear"]
 
 
 @pytest.mark.parametrize("column", ["x", "y"])
