@@ -292,7 +292,8 @@ def bars(values: Mapping[Any, float], title: str, x: str = "", intervals: Any = 
     >>> figure = plots.bars({"f": 0.4, "m": 0.6}, "Gender", "share", [[0.3, 0.5], [0.5, 0.7]])
     """
     lengths = np.array(list(values.values()), dtype=float)
-    errors = None if intervals is None else np.abs(np.transpose(intervals) - lengths)
+    # A list, because Matplotlib 3.8 warns of an array that holds the interval of a single bar.
+    errors = None if intervals is None else np.abs(np.transpose(intervals) - lengths).tolist()
     with canvas(title, x, height=max(2.2, 1 + 0.2 * len(values))) as axes:
         colours = [ORANGE if length < 0 else BLUE for length in lengths]
         axes.barh(range(len(values)), lengths, xerr=errors, color=colours, height=0.7)
