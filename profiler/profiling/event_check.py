@@ -12,7 +12,7 @@ from profiler.events.arrays import count_users, hash_ids, ids_of, numbers_of
 from profiler.events.forms import ItemTable, SummaryScaler
 from profiler.events.measures import DAY
 from profiler.form import Array
-from profiler.io.fields import ACTION, ITEM, TIME, VALUE, event_fields, flatten, kind_of
+from profiler.io.fields import ACTION, ITEM, TIME, VALUE, column_of, event_fields, flatten, kind_of
 from profiler.model.model import Model
 from profiler.progress import notices
 from profiler.tabular.seen import check_inputs, checked_batches
@@ -62,9 +62,9 @@ class EventCheck:
             usual, share = trained.get(field, 0.0), self._usable[field] / max(events, 1)
             if usual < LEAST_TRAINED_SHARE or share >= WEAKENED * usual:
                 continue
-            kind, _, column = field.partition(":")
+            column, wanted = column_of(field), _USABLE[str(kind_of(field))]
             fault = (
-                f"column {column!r}: {share:.0%} of the events have {_USABLE[kind]}, against "
+                f"column {column!r}: {share:.0%} of the events have {wanted}, against "
                 f"{usual:.0%} in training"
             )
             advice = "write the column as it was in training, or train on a log like this one"
